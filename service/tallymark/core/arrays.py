@@ -1,0 +1,58 @@
+"""Array types, and the few array idioms that the core shares."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+Numbers = NDArray[Any]
+
+
+def divide(top: Any, bottom: Any) -> Floats:
+    """A ratio that is NaN, the core's word for undefined, wherever the denominator is 0."""
+    ratio: Floats = top / np.where(bottom == 0, np.nan, bottom)
+    return ratio
+
+
+def sum_by(index: Ints, amounts: Numbers | None, size: int) -> Floats:
+    """Add up `amounts` (ones, if None) by `index`. A second axis, of replicates, is kept."""
+    if amounts is None or amounts.ndim == 1:
+        return np.bincount(index, amounts, size).astype(np.float64, copy=False)
+    width = amounts.shape[1]
+    places = index.astype(np.int64)[:, None] * width + np.arange(width)
+    return sum_by(places.ravel(), amounts.ravel(), size * width).reshape(size, width)
+
+
+def distinct(keys: Ints, size: int) -> tuple[Ints, Ints]:
+    """The sorted distinct `keys`, all in range(size), and the place of each key among them."""
+    if size > 4 * len(keys) + 1024:
+        return np.unique(keys, return_inverse=True)
+    present = np.zeros(size, dtype=np.bool_)
+    present[keys] = True
+    found = np.flatnonzero(present)
+    return found, keys if len(found) == size else (np.cumsum(present) - 1)[keys]
+
+
+def code_type(size: int) -> np.dtype[Any]:
+    """The narrowest signed type that holds -1 to `size`, since narrow codes make every later pass quicker."""
+    return np.min_scalar_type(-size - 1)
+
+
+def spans(offsets: Ints, rows: Ints) -> tuple[Ints, Ints]:
+    """To take `rows` from ragged lists: their new offsets, and the places of their items."""
+    lengths = offsets[rows + 1] - offsets[rows]
+    taken = np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+    return taken, np.repeat(offsets[rows] - taken[:-1], lengths) + np.arange(taken[-1])
+
+
+def scramble(values: Numbers, salt: int) -> NDArray[np.uint64]:
+    """A fixed 64-bit hash of each value (the SplitMix64 finaliser). Sums of these identify a row."""
+    bits = (values + 0.0).view(np.uint64) if values.dtype.kind == "f" else values.astype(np.uint64)
+    bits += np.uint64((salt + 1) * 0x9E3779B97F4A7C15 % 2**64)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+        bits ^= bits >> np.uint64(shift)
+        bits *= np.uint64(factor)
+    return bits

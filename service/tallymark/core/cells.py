@@ -1,0 +1,125 @@
+"""Rows reduced to their distinct patterns of truth and predictions. From here on, cost does not depend on rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tallymark.core.arrays import Bools, Floats, Ints, distinct, sum_by
+from tallymark.core.counts import Agreement, Counts
+from tallymark.core.rows import Answers, LabelSets, Rows, are_right, fingerprint
+
+
+@dataclass(frozen=True)
+class Cells:
+    """In an order that does not depend on that of the rows, so a seeded draw over them does not either."""
+
+    truth: Answers
+    predicted: tuple[Answers, ...]
+    mass: Floats
+    square: Floats
+
+    @classmethod
+    def of(cls, rows: Rows) -> "Cells":
+        sides = [rows.truth, *(model.predicted for model in rows.models if model.predicted is not None)]
+        cells: list[Answers]
+        if isinstance(rows.truth, LabelSets):
+            keys = np.sum([fingerprint(side, salt) for salt, side in enumerate(sides)], axis=0)
+            _, first, places = np.unique(keys, return_index=True, return_inverse=True)
+            cells = [side[first] for side in sides]
+        else:
+            shape = (len(rows.classes),) * len(sides)
+            joint = np.ravel_multi_index([np.asarray(side) for side in sides], shape)
+            found, places = distinct(joint, len(rows.classes) ** len(sides))
+            cells = list(np.unravel_index(found, shape))
+        mass = sum_by(places, rows.mass, 0)
+        return cls(cells[0], tuple(cells[1:]), mass, mass if rows.weight is None else sum_by(places, rows.square, 0))
+
+    @classmethod
+    def binary(cls, counts: Counts, squares: Counts) -> "Cells":
+        """The cells behind one set of four counts, with class 1 as the positive."""
+        found = np.array([3, 1, 2, 0])[counts.stacked[[3, 1, 2, 0]] > 0]
+        truth, predicted = np.array([[1, 0, 1, 0], [1, 1, 0, 0]])[:, found]
+        return cls(truth, (predicted,), counts.stacked[found], squares.stacked[found])
+
+
+def _weigh(amounts: Floats, mass: Floats) -> Floats:
+    weighed: Floats = np.einsum("c,c...->...", amounts, mass)
+    return weighed
+
+
+@dataclass(frozen=True)
+class _Incidence:
+    """Which cells add to which classes."""
+
+    cells: Ints
+    classes: Ints
+
+    def total(self, mass: Floats, size: int) -> Floats:
+        return sum_by(self.classes, mass[self.cells], size)
+
+
+class Counter:
+    """Turns masses on the cells into one model's counts: the observed masses, or many replicates of them at once."""
+
+    def __init__(self, truth: Answers, predicted: Answers, size: int, selected: Ints | None, beta: float = 1) -> None:
+        self.truth, self.predicted, self.size, self.beta = truth, predicted, size, beta
+        self.right = are_right(truth, predicted)
+        if isinstance(truth, LabelSets) and isinstance(predicted, LabelSets):
+            found, true = truth.also_in(predicted), predicted.also_in(truth)
+            actual, guessed = _Incidence(truth.rows, truth.classes), _Incidence(predicted.rows, predicted.classes)
+        else:
+            found = true = self.right
+            actual, guessed = (_Incidence(np.arange(len(truth)), np.asarray(side)) for side in (truth, predicted))
+        self.tp, self.fp, self.fn = (
+            _Incidence(side.cells[keep], side.classes[keep])
+            for side, keep in ((actual, found), (guessed, ~true), (actual, ~found))
+        )
+        self.touches = np.bincount(np.concatenate([actual.classes, self.fp.classes]), minlength=size)
+        self.seen = np.flatnonzero(self.touches)
+        self.reported = self.seen if selected is None else selected
+
+    @cached_property
+    def positions(self) -> Floats:
+        """Each class's place in the order of `labels` if that lists them all, else among those seen."""
+        positions = np.full(self.size, -1.0)
+        positions[self.reported] = np.arange(len(self.reported))
+        if (positions[self.seen] < 0).any():
+            positions[self.seen] = np.arange(len(self.seen))
+        return positions
+
+    @cached_property
+    def _distance(self) -> Floats:
+        if isinstance(self.truth, LabelSets) or isinstance(self.predicted, LabelSets):
+            return np.zeros(len(self.truth))
+        return np.abs(self.positions[self.truth] - self.positions[self.predicted])
+
+    @cached_property
+    def _share_of_labels_wrong(self) -> Floats:
+        wrong = sum_by(np.concatenate([self.fp.cells, self.fn.cells]), None, len(self.truth))
+        return wrong / max(1, len(np.union1d(self.seen, self.reported)))
+
+    def agreement(self, mass: Floats) -> Agreement:
+        tp, fp, fn = (part.total(mass, self.size) for part in (self.tp, self.fp, self.fn))
+        right, wrong = mass[self.right].sum(axis=0), mass[~self.right].sum(axis=0)
+        tn = np.maximum(right + wrong - tp - fp - fn, 0)
+        # Where no cell is a true negative, rounding in weighted sums must not invent some.
+        tn[self.touches == len(self.truth)] = 0
+        return Agreement(
+            Counts(tp, fp, fn, tn, self.beta),
+            right,
+            wrong,
+            self.positions,
+            _weigh(self._distance, mass),
+            _weigh(self._distance**2, mass),
+            _weigh(self._share_of_labels_wrong, mass) if isinstance(self.truth, LabelSets) else None,
+        )
+
+    @cached_property
+    def by_cell(self) -> Counts:
+        """Each cell's own four counts over the reported classes, for the average over samples."""
+        counted: Bools = np.isin(np.arange(self.size), self.reported)
+        tp, fp, fn = (
+            sum_by(part.cells[counted[part.classes]], None, len(self.truth)) for part in (self.tp, self.fp, self.fn)
+        )
+        return Counts(tp, fp, fn, len(self.reported) - tp - fp - fn, self.beta)

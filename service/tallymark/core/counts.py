@@ -1,0 +1,60 @@
+"""The counts that every metric of predicted labels is a function of."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tallymark.core.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Each class against the rest. The four arrays share a shape: classes, thresholds, replicates, or several."""
+
+    tp: Floats
+    fp: Floats
+    fn: Floats
+    tn: Floats
+    beta: float = 1.0
+
+    @classmethod
+    def of(cls, stacked: Floats, beta: float = 1.0) -> "Counts":
+        return cls(stacked[0], stacked[1], stacked[2], stacked[3], beta)
+
+    @cached_property
+    def stacked(self) -> Floats:
+        return np.array([self.tp, self.fp, self.fn, self.tn])
+
+    @cached_property
+    def actual(self) -> Floats:
+        return self.tp + self.fn
+
+    @cached_property
+    def predicted(self) -> Floats:
+        return self.tp + self.fp
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """How whole rows agree with the truth. `classes` has the class on its first axis, and the rest have no such axis."""
+
+    classes: Counts
+    right: Floats
+    wrong: Floats
+    # For ordered classes: each one's position, and the distance from truth to prediction, summed plain and squared.
+    positions: Floats
+    distance: Floats
+    squared_distance: Floats
+    # Multilabel only: each row's share of wrong labels, summed.
+    wrong_labels: Floats | None = None
+
+    @classmethod
+    def binary(cls, c: Counts) -> "Agreement":
+        both = Counts(*(np.stack(pair) for pair in ((c.tn, c.tp), (c.fn, c.fp), (c.fp, c.fn), (c.tp, c.tn))))
+        wrong = c.fp + c.fn
+        return cls(both, c.tp + c.tn, wrong, np.arange(2.0), wrong, wrong)
+
+    @cached_property
+    def total(self) -> Floats:
+        return self.right + self.wrong

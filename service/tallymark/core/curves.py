@@ -1,0 +1,131 @@
+"""Scores reduced to the counts at every threshold."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tallymark.core.arrays import Bools, Floats, Ints, Numbers
+
+
+@dataclass(frozen=True)
+class Curve:
+    """Running totals from the highest score down, along the last axis."""
+
+    thresholds: Floats
+    tp: Floats
+    fp: Floats
+    # Rows at or above each threshold, when weights make that differ from tp + fp.
+    unweighted: Floats | None = None
+
+    @property
+    def positives(self) -> Floats:
+        return self.tp[..., -1]
+
+    @property
+    def negatives(self) -> Floats:
+        return self.fp[..., -1]
+
+    @cached_property
+    def gained(self) -> Floats:
+        """The positives that each threshold adds."""
+        return steps(self.tp)
+
+    @cached_property
+    def flagged(self) -> Floats:
+        return self.tp + self.fp
+
+    @property
+    def rows(self) -> Floats:
+        return self.flagged if self.unweighted is None else self.unweighted
+
+    def scales_for(self, prevalence: float | None) -> tuple[float, float]:
+        """The factors on positives and on negatives that give this share of positives and the same total."""
+        if prevalence is None or not (self.positives and self.negatives):
+            return 1.0, 1.0
+        total = self.positives + self.negatives
+        return float(prevalence * total / self.positives), float((1 - prevalence) * total / self.negatives)
+
+    def scaled(self, positive: float, negative: float) -> "Curve":
+        if positive == negative == 1:
+            return self
+        return Curve(self.thresholds, self.tp * positive, self.fp * negative, self.rows)
+
+
+def steps(running: Floats) -> Floats:
+    """Undo a running total along the last axis."""
+    each = np.empty_like(running)
+    each[..., 0] = running[..., 0]
+    np.subtract(running[..., 1:], running[..., :-1], out=each[..., 1:])
+    return each
+
+
+def rank(scores: Floats, positive: Bools, mass: Floats | None = None, count: Floats | None = None) -> Curve:
+    """The curve of one class. `mass` weighs the rows, and `count` says how many rows each one is, if that differs."""
+    if mass is not None:
+        return rank_and_place(scores, positive, mass, count)[0]
+    ordered, is_positive = _sort_together(scores, positive)
+    ends = _ends_of_ties(ordered)
+    tp = np.cumsum(is_positive, dtype=np.float64)[ends]
+    fp = np.arange(1.0, len(ordered) + 1)[ends]
+    fp -= tp
+    return Curve(ordered[ends], tp, fp)
+
+
+def rank_and_place(scores: Floats, positive: Bools, mass: Floats | None, count: Floats | None) -> tuple[Curve, Ints]:
+    """Like `rank`, and also each row's point on the curve."""
+    order = np.argsort(scores)[::-1]
+    ordered = scores[order]
+    ends = _ends_of_ties(ordered)
+    places = np.empty(len(scores), dtype=np.intp)
+    places[order[:1]] = 0
+    places[order[1:]] = np.cumsum(ordered[1:] != ordered[:-1])
+
+    def running(amounts: Numbers) -> Floats:
+        return np.cumsum(amounts[order], dtype=np.float64)[ends]
+
+    hit = positive if mass is None else mass * positive
+    miss = ~positive if mass is None else mass - hit
+    rows = None if count is None else running(count)
+    return Curve(ordered[ends] + 0.0, running(hit), running(miss), rows), places
+
+
+def rank_each_row(scores: Floats, positive: Bools) -> Curve:
+    """One curve a row, over that row's labels. Tied labels repeat one point, so that all curves have one length."""
+    order = np.argsort(-scores, axis=1)
+    ordered = np.take_along_axis(scores, order, axis=1)
+    width = scores.shape[1]
+    last = np.ones(scores.shape, dtype=np.bool_)
+    last[:, :-1] = ordered[:, :-1] != ordered[:, 1:]
+    ends = np.minimum.accumulate(np.where(last, np.arange(width), width)[:, ::-1], axis=1)[:, ::-1]
+    tp = np.take_along_axis(np.take_along_axis(positive, order, axis=1).cumsum(axis=1, dtype=np.float64), ends, axis=1)
+    return Curve(ordered, tp, ends + 1 - tp)
+
+
+def _ends_of_ties(ordered: Floats) -> slice | Ints:
+    changes = ordered[1:] != ordered[:-1]
+    return slice(None) if changes.all() else np.flatnonzero(np.append(changes, True))
+
+
+def _sort_together(scores: Floats, flags: Bools) -> tuple[Floats, Bools]:
+    """Sort scores from high to low and carry their flags along, several times quicker than argsort can.
+
+    The bits of a float's magnitude sort like an integer. Shifting out the sign makes room for the flag.
+    """
+    keys = scores.view(np.uint64) << np.uint64(1)
+    keys |= flags
+    negative = scores < 0
+    above = len(scores) - np.count_nonzero(negative)
+    if above < len(scores):
+        keys = np.concatenate([keys.compress(~negative), keys.compress(negative)])
+        keys[above:].sort()
+    # Inverted bits sort from high to low.
+    top = keys[:above]
+    np.invert(top, out=top)
+    top.sort()
+    np.invert(top, out=top)
+    carried = (keys.astype(np.uint8) & 1).view(np.bool_)
+    keys >>= np.uint64(1)
+    ordered = keys.view(np.float64)
+    ordered[above:] *= -1
+    return ordered, carried

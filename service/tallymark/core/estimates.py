@@ -1,0 +1,115 @@
+"""Metric values with their uncertainty, and the averaging that all per-class metrics share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tallymark.core.arrays import Bools, Floats, divide
+from tallymark.core.intervals import Guard, Spread, Uncertainty
+from tallymark.core.metrics import Named
+from tallymark.core.metrics.definition import Metric
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What to compute."""
+
+    metrics: Sequence[Metric]
+    # NaN stands for null.
+    zero_division: float = 0.0
+    beta: float = 1.0
+    k: int = 1
+    intervals: bool = False
+    seed: int = 0
+    averages: bool = True
+    prevalence: float | None = None
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """One value, or one a class. `value` has the stand-in for 0/0 wherever it is `undefined`."""
+
+    value: Floats
+    undefined: Bools
+    uncertainty: Uncertainty | None = None
+
+    def __getitem__(self, index: Any) -> "Estimate":
+        return Estimate(self.value[index], self.undefined[index], self.uncertainty and self.uncertainty[index])
+
+
+# A per-class metric's bare name holds an array over all classes. Any other entry holds a single value.
+Estimates = dict[Named, Estimate]
+
+
+def filled(metric: Metric, raw: Floats, plan: Plan) -> Floats:
+    return np.where(np.isnan(raw), metric.stand_in(plan.zero_division), raw)
+
+
+def shares(values: Floats, weights: Any, plan: Plan) -> Floats:
+    """Each value's share in a mean along the first axis. With zero_division null, undefined ones have none."""
+    counted = ~np.isnan(values) if np.isnan(plan.zero_division) else np.ones(values.shape, dtype=np.bool_)
+    weights = counted * weights
+    # As in scikit-learn, weights that are all 0 give the plain mean.
+    weights = np.where(weights.any(axis=0), weights, counted)
+    return divide(weights, weights.sum(axis=0))
+
+
+def mean(values: Floats, weights: Any, plan: Plan) -> Floats:
+    """Weighted, along the first axis. Dividing last keeps the mean of equal values exact."""
+    undefined = np.isnan(values)
+    if undefined.any() or not np.all(np.any(weights, axis=0)):
+        weights = shares(values, weights, plan)
+        values = np.where(undefined & (weights == 0), 0, values)
+    elif np.ndim(weights) == 0:
+        return divide(values.sum(axis=0), len(values))
+    return divide((values * weights).sum(axis=0), weights.sum(axis=0))
+
+
+def room(metric: Metric, value: Floats) -> tuple[Floats, Floats]:
+    """How far the value could fall and rise within the metric's range."""
+    return value - metric.low, metric.high - value
+
+
+def open_ends(metric: Metric, values: Floats, undefined: Bools, share: Floats) -> tuple[Floats, Floats]:
+    """How far an average could fall and rise, were its undefined classes known."""
+    counted = undefined & (share > 0)
+    below, above = room(metric, values[counted])
+    return (share[counted] * below).sum(), (share[counted] * above).sum()
+
+
+def with_delta(each: Sequence[Any]) -> list[Any]:
+    """One entry a model, and for two models a third: the first minus the second."""
+    if len(each) == 1:
+        return list(each)
+    return [*each, each[0].minus(each[1]) if isinstance(each[0], Guard) else each[0] - each[1]]
+
+
+def estimates_of(metric: Metric, raws: Sequence[Floats], plan: Plan, *, averaged: bool = False) -> list[Estimate]:
+    """From each model's raw value. An average has had its stand-ins already."""
+    values = raws if averaged else [filled(metric, raw, plan) for raw in raws]
+    return [Estimate(value, np.isnan(raw)) for value, raw in zip(with_delta(values), with_delta(raws), strict=True)]
+
+
+def with_spread(
+    metric: Metric,
+    estimates: Sequence[Estimate],
+    variances: Sequence[Floats],
+    guards: Sequence[Guard],
+    method: str,
+    ample: Sequence[Any] = (False, False, False),
+) -> list[Estimate]:
+    """`estimates`, `variances` and `ample` include the delta. `guards` has one entry a model."""
+    width = metric.high - metric.low
+    ranges = [(metric.low, metric.high)] * 2 + [(-width, width)]
+    return [
+        Estimate(
+            each.value,
+            each.undefined,
+            Spread(np.where(each.undefined, np.nan, each.value), variance, *guard, *ends, method, enough),
+        )
+        for each, variance, guard, ends, enough in zip(
+            estimates, variances, with_delta(guards), ranges, ample, strict=False
+        )
+    ]

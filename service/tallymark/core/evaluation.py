@@ -1,0 +1,88 @@
+"""Rows in, every requested metric out. The report, the comparison and the gate all read this."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tallymark.core.arrays import Floats, Ints
+from tallymark.core.cells import Cells, Counter
+from tallymark.core.counts import Agreement
+from tallymark.core.estimates import Estimates, Plan
+from tallymark.core.from_counts import from_counts, replicates
+from tallymark.core.from_scores import from_scores, scored_classes, support_of
+from tallymark.core.metrics import Named
+from tallymark.core.rows import LabelSets, Rows
+
+# Costs in units of work, which take very roughly 20 ns each.
+_PER_SLICE = 100_000
+_PER_CLASS_AND_METRIC = 250
+_PER_CURVE = 10_000
+
+
+@dataclass(frozen=True)
+class View:
+    """One model's results, or the differences between two."""
+
+    estimates: Estimates
+    reported: Ints
+    support: Floats
+    agreement: Agreement | None
+    scored: set[int]
+
+
+def evaluate(rows: Rows, plan: Plan) -> list[View]:
+    """One view a model, and for two models a third: the candidate minus the baseline."""
+    size, views = len(rows.classes), 2 * len(rows.models) - 1
+    found: list[Estimates] = [{} for _ in range(views)]
+    observed: Sequence[Agreement | None] = [None] * len(rows.models)
+    if all(model.predicted is not None for model in rows.models):
+        cells = Cells.of(rows)
+        counters = [Counter(cells.truth, predicted, size, rows.selected, plan.beta) for predicted in cells.predicted]
+        observed = agreements = [counter.agreement(cells.mass) for counter in counters]
+        support, reported = agreements[0].classes.actual, [counter.reported for counter in counters]
+        if of_labels := [metric for metric in plan.metrics if not metric.from_scores]:
+            found = from_counts(cells, counters, agreements, replace(plan, metrics=of_labels))
+    else:
+        support = support_of(rows, rows.mass)
+        reported = [np.flatnonzero(support) if rows.selected is None else rows.selected] * len(rows.models)
+    scored: set[int] = set()
+    if of_scores := [metric for metric in plan.metrics if metric.from_scores]:
+        scored = set.intersection(*(scored_classes(rows, model) for model in rows.models))
+        more = from_scores(rows, reported, replace(plan, metrics=of_scores))
+        found = [{**first, **second} for first, second in zip(found, more, strict=True)]
+    if views > 1:
+        reported.append(np.union1d(*reported) if rows.selected is None else rows.selected)
+    return [
+        View(*each, support, agreement, scored)
+        for *each, agreement in zip(found, reported, [*observed, None], strict=False)
+    ]
+
+
+def has_class(view: View, name: Named, label: int) -> bool:
+    """A class with no score column has no metrics of scores."""
+    return not name.metric.from_scores or label in view.scored
+
+
+def work(rows: Rows, plan: Plan, groups: Sequence[int] = ()) -> float:
+    """An upper estimate of the work in evaluating all rows, and then each slice of columns with `groups` values."""
+    classes, metrics, models = len(rows.classes), len(plan.metrics), len(rows.models)
+    total = 0.0
+    curves = sum(metric.from_scores for metric in plan.metrics) * sum(len(model.scored) for model in rows.models)
+    cells = entries = 0
+    if plan.intervals and all(model.predicted is not None for model in rows.models):
+        found = Cells.of(rows)
+        cells = len(found.mass)
+        entries = sum(len(side.classes) for side in (found.truth, *found.predicted) if isinstance(side, LabelSets))
+    for count in (1, *groups):
+        total += (
+            count
+            * (2 * models - 1)
+            * (_PER_SLICE + classes * metrics * _PER_CLASS_AND_METRIC * (1 + 2 * plan.intervals))
+        )
+        total += curves * (count * _PER_CURVE + len(rows) * (1 + 3 * plan.intervals))
+        if cells:
+            drawn = min(cells * count, len(rows))
+            per_cell = 3 + (metrics + entries / cells if entries else 0)
+            total += replicates(drawn // count + classes) * models * (drawn * per_cell + count * classes * metrics / 2)
+    return total

@@ -1,0 +1,111 @@
+"""The label rules: when two spellings are one class, and what order classes come in."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from decimal import Decimal
+
+import numpy as np
+
+from tallymark.errors import listing
+
+_INTEGER = re.compile(r"0|-?[1-9][0-9]*")
+_WHOLE_FLOAT = re.compile(r"(0|-?[1-9][0-9]*)\.0+|-(0)(?:\.0+)?")
+_NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?")
+_FRACTION = re.compile(r"[-+]?([0-9]*[.,][0-9]+([eE][-+]?[0-9]+)?|[0-9]+[eE]-[0-9]+)")
+_WORDS_FOR_NOTHING = frozenset({"na", "n/a", "#n/a", "<na>", "nan", "none", "null", "nil", "?", "-"})
+_BOOLEAN_DIGITS = {"true": "1", "false": "0"}
+# The pairs of labels whose positive class goes without saying, as (negative, positive).
+_USUAL_PAIRS = (("0", "1"), ("-1", "1"), ("false", "true"))
+
+
+def text_of(value: object) -> str | None:
+    """The text of a label that arrived as a Python value, or None if it is missing."""
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, bool | np.bool_):
+        return "true" if value else "false"
+    if isinstance(value, int | np.integer):
+        # Decimal, because str() refuses an int of more than 4,300 digits.
+        return str(value if abs(int(value)) < 2**64 else Decimal(int(value)))
+    if isinstance(value, float | np.floating):
+        if np.isinf(value):
+            raise TypeError("an infinite number")
+        return None if np.isnan(value) else str(int(value) if value.is_integer() else value)
+    if isinstance(value, Decimal):
+        return None if value.is_nan() else format(value, "f")
+    raise TypeError({dict: "an object", list: "a list"}.get(type(value), f"a {type(value).__name__}"))
+
+
+def canonical(text: str | None, *, ignore_case: bool = False) -> str | None:
+    """The spelling that a label is known by, as far as it does not depend on the other labels."""
+    if text is None or not (text := text.strip()):
+        return None
+    folded = text.casefold()
+    if folded in _BOOLEAN_DIGITS:
+        return folded
+    if whole := _WHOLE_FLOAT.fullmatch(text):
+        return whole[1] or whole[2]
+    return unicodedata.normalize("NFC", folded if ignore_case else text)
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """The label rules for one request, applied alike to its rows and to the options that name classes."""
+
+    ignore_case: bool = False
+    booleans_as_digits: bool = False
+
+    @classmethod
+    def among(cls, labels: Collection[str], *, ignore_case: bool = False) -> "Spelling":
+        """`labels` are all the canonical labels in the rows."""
+        others = {label for label in labels if label not in _BOOLEAN_DIGITS}
+        return cls(ignore_case, booleans_as_digits=bool(others) and others <= {"0", "1"})
+
+    def settle(self, label: str) -> str:
+        return _BOOLEAN_DIGITS.get(label, label) if self.booleans_as_digits else label
+
+    def of_option(self, text: str, classes: Collection[str]) -> str:
+        label = self.settle(canonical(text, ignore_case=self.ignore_case) or "")
+        if len(classes) <= 2 and all(each in _BOOLEAN_DIGITS for each in classes):
+            return {"1": "true", "0": "false"}.get(label, label)
+        return label
+
+
+def in_order(labels: Collection[str]) -> list[str]:
+    return sorted(labels, key=Decimal) if all(map(_INTEGER.fullmatch, labels)) else sorted(labels)
+
+
+def usual_pair(labels: set[str]) -> tuple[str, str] | None:
+    return next((pair for pair in _USUAL_PAIRS if labels.issubset(pair)), None)
+
+
+def is_fraction(label: str) -> bool:
+    return _FRACTION.fullmatch(label) is not None
+
+
+def doubts(labels: Collection[str]) -> dict[str, str]:
+    """Warnings, by code, about labels that are probably not meant as classes of their own."""
+    words = [label for label in labels if not _NUMBER.fullmatch(label)]
+    found = {}
+    if words and len(words) < len(labels) and all(word.casefold() in _WORDS_FOR_NOTHING for word in words):
+        found["suspicious_labels"] = (
+            f"Counted {listing(words)} as a class, though every other label is a number. "
+            "If that means a missing value, send null or an empty cell, with missing=drop."
+        )
+    if words and (groups := _look_alikes(labels)):
+        shown = "; ".join(listing(group, 3) for group in groups[:5])
+        found["similar_labels"] = (
+            f"These look alike but were counted as separate classes: {shown}. "
+            "Correct them, or set ignore_case=true if they differ only in letter case."
+        )
+    return found
+
+
+def _look_alikes(labels: Iterable[str]) -> list[list[str]]:
+    groups = defaultdict(list)
+    for label in labels:
+        groups[unicodedata.normalize("NFKC", label).casefold().rstrip(".,;:!?。、 ")].append(label)
+    return [group for key, group in groups.items() if key and len(group) > 1]

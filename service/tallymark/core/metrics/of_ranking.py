@@ -1,0 +1,106 @@
+"""Metrics of how well one class's scores order the rows."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from tallymark.core.arrays import Floats, divide
+from tallymark.core.curves import Curve, steps
+from tallymark.core.metrics.definition import Source, metric
+
+
+class Ranked(NamedTuple):
+    value: Floats
+    # How the value moves with one more positive, and with one more negative, at each point of the curve.
+    slopes: Callable[[], tuple[Floats, Floats]]
+    # The rows that the value is a mean over, which says how far a single unseen row could move it.
+    base: Floats
+
+
+def _dot(a: Floats, b: Floats) -> Floats:
+    # einsum, unlike BLAS, starts no threads of its own.
+    total: Floats = np.einsum("...i,...i->...", a, b)
+    return total
+
+
+@metric(Source.CURVE, "P(positive's score > negative's), ties counting half", default=True, when_undefined="null")
+def roc_auc(curve: Curve, k: int) -> Ranked:
+    """Chance that a real positive scores higher than a real negative."""
+    pairs = curve.positives * curve.negatives
+    # A positive loses to the negatives above it and half of those beside it: the mean of two running totals.
+    lost = (_dot(curve.gained, curve.fp) + _dot(curve.gained[..., 1:], curve.fp[..., :-1])) / 2
+    value = np.clip(divide(pairs - lost, pairs), 0, 1)
+
+    def slopes() -> tuple[Floats, Floats]:
+        negatives_below = 1 - (curve.fp - steps(curve.fp) / 2) / curve.negatives
+        positives_above = (curve.tp - curve.gained / 2) / curve.positives
+        return (negatives_below - value) / curve.positives, (positives_above - value) / curve.negatives
+
+    return Ranked(value, slopes, np.minimum(curve.positives, curve.negatives))
+
+
+@metric(Source.CURVE, "Σ (rise in recall) · precision, over thresholds", default=True)
+def average_precision(curve: Curve, k: int) -> Ranked:
+    """Mean precision at the thresholds where positives are found: the area under the precision-recall steps."""
+    precision = curve.tp / curve.flagged
+    value = np.minimum(divide(_dot(curve.gained, precision), curve.positives), 1)
+
+    def slopes() -> tuple[Floats, Floats]:
+        # A row also changes the precision at every lower threshold.
+        reach = curve.gained / curve.flagged
+        raised, lowered = (np.cumsum((reach * part)[::-1])[::-1] for part in (1 - precision, precision))
+        return (precision - value + raised) / curve.positives, -lowered / curve.positives
+
+    return Ranked(value, slopes, curve.positives)
+
+
+class _Top:
+    """The head of a ranking, down to `size` along `depth`. A tie across the cut is inside in proportion."""
+
+    def __init__(self, curve: Curve, depth: Floats, size: Floats | int) -> None:
+        width = steps(depth)
+        room = np.expand_dims(size, -1) - (depth - width)
+        self.inside = np.clip(np.divide(room, width, out=np.zeros_like(width), where=width > 0), 0, 1)
+        self.hits = _dot(self.inside, curve.gained)
+        self.mass = _dot(self.inside, steps(curve.flagged))
+        self.curve = curve
+
+    def precision_at_cut(self) -> float:
+        """The share of positives near the cut. One more row in the head pushes out a row like these."""
+        curve, mass = self.curve, self.mass
+        if mass >= curve.flagged[-1]:
+            return 0.0
+        margin = 2 * np.sqrt(mass * curve.flagged[-1] / curve.rows[-1])
+        ends = np.clip([mass - margin, mass + margin], 0, curve.flagged[-1])
+        found = np.interp(ends, np.append(0, curve.flagged), np.append(0, curve.tp))
+        return float((found[1] - found[0]) / (ends[1] - ends[0]))
+
+    def slopes(self, divisor: Floats, per_positive: Floats | float) -> tuple[Floats, Floats]:
+        displaced = self.precision_at_cut()
+        return (self.inside * (1 - displaced) + per_positive) / divisor, -self.inside * displaced / divisor
+
+
+@metric(Source.CURVE, "positives in the top k / k", option="k")
+def precision_at_k(curve: Curve, k: int) -> Ranked:
+    """Share of the k highest-scoring rows that are positive."""
+    top = _Top(curve, curve.rows, k)
+    # As in retrieval, the places that a short ranking leaves empty are misses.
+    places = top.mass * np.maximum(1, k / curve.rows[..., -1])
+    return Ranked(top.hits / places, lambda: top.slopes(places, 0), places)
+
+
+@metric(Source.CURVE, "positives in the top k / positives", option="k")
+def recall_at_k(curve: Curve, k: int) -> Ranked:
+    """Share of the positives that are among the k highest-scoring rows."""
+    top = _Top(curve, curve.rows, k)
+    value = np.minimum(divide(top.hits, curve.positives), 1)
+    return Ranked(value, lambda: top.slopes(curve.positives, -value), curve.positives)
+
+
+@metric(Source.CURVE, "positives in the top R / R, for R positives")
+def r_precision(curve: Curve, k: int) -> Ranked:
+    """Precision when as many rows are flagged as there are positives, which is where it equals recall."""
+    top = _Top(curve, curve.flagged, curve.positives)
+    value = np.minimum(divide(top.hits, curve.positives), 1)
+    return Ranked(value, lambda: top.slopes(curve.positives, top.precision_at_cut() - value), curve.positives)

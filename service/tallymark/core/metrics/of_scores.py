@@ -1,0 +1,132 @@
+"""Metrics of the scores of all classes together."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from tallymark.core.arrays import Floats, Ints, sum_by
+from tallymark.core.curves import rank_and_place
+from tallymark.core.metrics.definition import Source, metric
+from tallymark.core.metrics.of_ranking import roc_auc
+
+CALIBRATION_BINS = 10
+
+
+@dataclass(frozen=True)
+class ScoredRows:
+    """`truth` is the column of each row's true class. A binary task has one column, and `truth` is 1 for its class."""
+
+    scores: Floats
+    truth: Ints
+    mass: Floats
+    k: int
+
+    @property
+    def binary(self) -> bool:
+        return self.scores.shape[1] == 1
+
+    def score_of_truth(self) -> Floats:
+        if self.binary:
+            return np.where(self.truth == 1, self.scores[:, 0], 1 - self.scores[:, 0])
+        return self.scores[np.arange(len(self.truth)), self.truth]
+
+    def mean(self, each: Floats, worst: float) -> "Scored":
+        total = self.mass.sum()
+        value = float((each * self.mass).sum() / total)
+        return Scored(value, (each - value) / total, total, max(worst, each.max()))
+
+
+class Scored(NamedTuple):
+    value: float
+    # How the value moves with each row's mass. None when no sound interval follows from it.
+    influence: Floats | None = None
+    # The rows that the value is a mean over, and the most that an unseen one might add to their sum.
+    base: float = 0.0
+    largest: float = 1.0
+
+
+class Bins(NamedTuple):
+    edges: Floats
+    mass: Floats
+    score_sum: Floats
+    hit_sum: Floats
+
+
+def calibration(rows: ScoredRows) -> Bins:
+    """Equal bins, closed on the right as in scikit-learn. Multiclass bins each row's highest score."""
+    if rows.binary:
+        score, hit = rows.scores[:, 0], rows.truth == 1
+    else:
+        score, hit = rows.scores.max(axis=1), rows.scores.argmax(axis=1) == rows.truth
+    edges = np.linspace(0, 1, CALIBRATION_BINS + 1)
+    bins = np.searchsorted(edges[1:-1], score)
+    return Bins(edges, *(sum_by(bins, rows.mass * part, CALIBRATION_BINS) for part in (1, score, hit)))
+
+
+SINGLE_LABEL = {"multilabel": False, "when_undefined": "null"}
+LOSS = {"better": "lower", "probabilities": True, **SINGLE_LABEL}
+
+
+@metric(Source.SCORED_ROWS, "mean ROC AUC over ordered pairs of classes", **SINGLE_LABEL)
+def roc_auc_ovo(rows: ScoredRows) -> Scored:
+    """ROC AUC averaged over pairs of classes, which does not depend on how common each is (Hand and Till)."""
+    support = sum_by(rows.truth, rows.mass, 0)
+    present = np.flatnonzero(support)
+    if len(present) < 2:
+        return Scored(np.nan)
+    # With every class given a total weight of 1, one-against-the-rest is the mean of one-against-one.
+    scale = 1 / support[rows.truth]
+    columns = [(0, 1)] if rows.binary else [(each, each) for each in present]
+    value, influence = 0.0, np.zeros(len(rows.truth))
+    for column, label in columns:
+        positive = rows.truth == label
+        curve, places = rank_and_place(rows.scores[:, column], positive, rows.mass * scale, None)
+        area = roc_auc.compute(curve, rows.k)
+        of_positive, of_negative = area.slopes()
+        value += area.value
+        influence += np.where(positive, of_positive[places], of_negative[places]) * scale
+    influence -= sum_by(rows.truth, influence * rows.mass, 0)[rows.truth] * scale
+    return Scored(value / len(columns), influence / len(columns), support[present].min() * len(present) / 2)
+
+
+@metric(Source.SCORED_ROWS, "rows whose true class is among the k highest scores / rows", option="k", **SINGLE_LABEL)
+def top_k_accuracy(rows: ScoredRows) -> Scored:
+    """Share of rows whose true class is among the model's k first choices."""
+    if rows.binary:
+        score = rows.scores[:, 0]
+        middle = 0.5 if score.min() >= 0 and score.max() <= 1 else 0
+        ahead = ((score > middle) != (rows.truth == 1)).astype(np.intp)
+    else:
+        own = rows.score_of_truth()[:, None]
+        # As in scikit-learn, the later class wins a tie.
+        later = np.arange(rows.scores.shape[1]) > rows.truth[:, None]
+        ahead = ((rows.scores > own) | ((rows.scores == own) & later)).sum(axis=1)
+    return rows.mean((ahead < rows.k).astype(np.float64), worst=1)
+
+
+@metric(Source.SCORED_ROWS, "mean of -ln(probability of the true class)", high=float("inf"), **LOSS)
+def log_loss(rows: ScoredRows) -> Scored:
+    """How surprised the model is by the truth, on average. Confident mistakes cost the most."""
+    tiny = np.finfo(np.float64).eps
+    # The loss has no upper limit. In a calibrated model, an event too rare to have been seen costs about ln(rows).
+    return rows.mean(-np.log(np.clip(rows.score_of_truth(), tiny, 1 - tiny)), worst=np.log(1 + len(rows.truth)))
+
+
+@metric(
+    Source.SCORED_ROWS, "mean squared error of the probabilities, summed over classes if more than two", high=2, **LOSS
+)
+def brier(rows: ScoredRows) -> Scored:
+    """Mean squared distance between the probabilities and what happened."""
+    own = rows.score_of_truth()
+    if rows.binary:
+        return rows.mean((1 - own) ** 2, worst=1)
+    return rows.mean(np.einsum("ij,ij->i", rows.scores, rows.scores) - own**2 + (1 - own) ** 2, worst=2)
+
+
+@metric(Source.SCORED_ROWS, "Σ (share of rows) · |observed rate - mean score|, over 10 equal bins", **LOSS)
+def ece(rows: ScoredRows) -> Scored:
+    """Expected calibration error: how far the stated probabilities are from the observed rates."""
+    bins = calibration(rows)
+    # Noise alone inflates a sum of absolute gaps, so an interval around it would miss the true value.
+    return Scored(float(np.abs(bins.hit_sum - bins.score_sum).sum() / bins.mass.sum()))

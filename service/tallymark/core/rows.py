@@ -1,0 +1,146 @@
+"""Rows once the label rules have been applied: class numbers, scores and weights, all valid."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tallymark.core.arrays import Bools, Floats, Ints, scramble, spans
+from tallymark.core.columns import Labels
+
+Task = Literal["binary", "multiclass", "multilabel"]
+
+
+@dataclass(frozen=True)
+class LabelSets:
+    """A set of classes a row, held sparsely so that many classes cost nothing. Each row's classes ascend."""
+
+    classes: Ints
+    offsets: Ints
+
+    @classmethod
+    def of_pairs(cls, rows: Ints, classes: Ints, size: int) -> "LabelSets":
+        """From (row, class) pairs in ascending order."""
+        return cls(classes, np.searchsorted(rows, np.arange(size + 1)))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, rows: Ints) -> "LabelSets":
+        offsets, places = spans(self.offsets, rows)
+        return LabelSets(self.classes[places], offsets)
+
+    @cached_property
+    def rows(self) -> Ints:
+        return np.repeat(np.arange(len(self)), np.diff(self.offsets))
+
+    def also_in(self, other: "LabelSets") -> Bools:
+        """For each of these pairs, whether `other` has it too."""
+        mine, theirs = (each.rows << 32 | each.classes for each in (self, other))
+        return np.isin(mine, theirs, assume_unique=True)
+
+
+Answers = Ints | LabelSets
+
+
+def fingerprint(answers: Answers, salt: int) -> NDArray[np.uint64]:
+    if not isinstance(answers, LabelSets):
+        return scramble(answers, salt)
+    running = np.concatenate([np.zeros(1, np.uint64), np.cumsum(scramble(answers.classes, salt))])
+    return np.diff(running[answers.offsets])
+
+
+def is_class(answers: Answers, label: int) -> Bools:
+    if not isinstance(answers, LabelSets):
+        return np.equal(answers, label)
+    found = np.zeros(len(answers), dtype=np.bool_)
+    found[answers.rows[answers.classes == label]] = True
+    return found
+
+
+def are_right(truth: Answers, predicted: Answers) -> Bools:
+    if isinstance(truth, LabelSets) and isinstance(predicted, LabelSets):
+        shared = np.bincount(truth.rows[truth.also_in(predicted)], minlength=len(truth))
+        return np.equal(2 * shared, np.diff(truth.offsets) + np.diff(predicted.offsets))
+    return np.equal(np.asarray(truth), np.asarray(predicted))
+
+
+@dataclass(frozen=True)
+class Model:
+    predicted: Answers | None
+    # Shaped (rows, columns), where `scored` is the class of each column, ascending.
+    scores: Floats | None = None
+    scored: Sequence[int] = ()
+    threshold: float | None = None
+
+    def take(self, rows: Ints) -> "Model":
+        return replace(
+            self,
+            predicted=None if self.predicted is None else self.predicted[rows],
+            scores=None if self.scores is None else self.scores[rows],
+        )
+
+
+@dataclass(frozen=True)
+class Rows:
+    task: Task
+    # Every class that the rows or the options mention. All class numbers index this.
+    classes: Sequence[str]
+    truth: Answers
+    # The candidate, then the baseline if there is one.
+    models: tuple[Model, ...]
+    positive: int | None = None
+    # The classes to report. None means those that the rows have.
+    selected: Ints | None = None
+    weight: Floats | None = None
+    count: Floats | None = None
+    slices: Mapping[str, Labels] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.truth)
+
+    @cached_property
+    def total(self) -> int:
+        """The number of rows that these stand for."""
+        return len(self) if self.count is None else int(self.count.sum())
+
+    @cached_property
+    def mass(self) -> Floats | None:
+        """What each row adds to a count. None means 1."""
+        if self.weight is None or self.count is None:
+            return self.count if self.weight is None else self.weight
+        return self.weight * self.count
+
+    @cached_property
+    def square(self) -> Floats | None:
+        """What each row adds to the variance of a count. A count is real rows, and a weight is not."""
+        return self.mass if self.weight is None or self.mass is None else self.mass * self.weight
+
+    def take(self, rows: Ints) -> "Rows":
+        return replace(
+            self,
+            truth=self.truth[rows],
+            models=tuple(model.take(rows) for model in self.models),
+            weight=None if self.weight is None else self.weight[rows],
+            count=None if self.count is None else self.count[rows],
+            slices={},
+        )
+
+    def by(self, column: str) -> Iterator[tuple[str, "Rows"]]:
+        labels = self.slices[column]
+        order = np.argsort(labels.codes, kind="stable")
+        ends = np.cumsum(np.bincount(labels.codes, minlength=len(labels.values)))
+        for value, rows in zip(labels.values, np.split(order, ends[:-1]), strict=True):
+            yield value or "", self.take(rows)
+
+    def in_fixed_order(self) -> "Rows":
+        """In an order set by the contents alone, so that floating-point sums cannot depend on the order sent."""
+        columns = [column for model in self.models if model.scores is not None for column in model.scores.T]
+        columns += [amounts for amounts in (self.weight, self.count) if amounts is not None]
+        keys = fingerprint(self.truth, 0)
+        for salt, column in enumerate(columns, 1):
+            keys += scramble(column, salt)
+        return self.take(np.argsort(keys))

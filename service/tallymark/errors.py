@@ -1,0 +1,53 @@
+"""The errors that callers can catch. They carry a code and a place, and know nothing of HTTP."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from itertools import islice
+
+MAX_FAULTS = 10
+
+
+@dataclass(frozen=True)
+class Fault:
+    """One wrong thing and where it is: `row` counts from 0, and `line` in a text file from 1."""
+
+    message: str
+    column: str | None = None
+    row: int | None = None
+    line: int | None = None
+
+
+class TallymarkError(Exception):
+    """`code` is stable, `detail` says what to do, and `errors` lists up to ten places."""
+
+    def __init__(self, code: str, detail: str, errors: Iterable[Fault] = ()) -> None:
+        self.code = code
+        self.detail = detail
+        self.errors = tuple(islice(errors, MAX_FAULTS))
+        super().__init__(code, detail, self.errors)
+
+    def __str__(self) -> str:
+        return self.detail
+
+
+class InputError(TallymarkError, ValueError):
+    """The data or the options cannot be judged as they are."""
+
+
+def quote(text: object, width: int = 40) -> str:
+    """Users' text for a message: quoted, cut short, and with control characters escaped."""
+    text = str(text)
+    return repr(text if len(text) <= width else text[: width - 1] + "…")
+
+
+def listing(texts: Sequence[object], most: int = 8) -> str:
+    shown = ", ".join(quote(text) for text in texts[:most])
+    return shown if len(texts) <= most else f"{shown} and {len(texts) - most:,} more"
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, with a leading space; empty when none is near."""
+    by_folded = {each[:100].casefold(): each for each in islice(known, 2000)}
+    nearest = get_close_matches(name[:100].casefold(), by_folded, n=1, cutoff=0.5)
+    return f" Did you mean {quote(by_folded[nearest[0]])}?" if nearest else ""

@@ -1,0 +1,34 @@
+"""How much one job may ask for. Each limit is a TALLYMARK_* environment variable."""
+
+from pydantic import ByteSize, Field, PositiveInt
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from tallymark.errors import InputError
+
+ENV_PREFIX = "TALLYMARK_"
+
+
+class Limits(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix=ENV_PREFIX, frozen=True)
+
+    max_body_bytes: ByteSize = Field(default=ByteSize(256 * 2**20), gt=0)
+    max_decoded_bytes: ByteSize = Field(default=ByteSize(2 * 2**30), gt=0)
+    max_value_bytes: ByteSize = Field(default=ByteSize(8 * 2**20), gt=0)
+    max_rows: PositiveInt = 50_000_000
+    max_classes: PositiveInt = 100_000
+    max_matrix_classes: PositiveInt = 2_000
+    max_label_chars: PositiveInt = 1_000
+    max_slices: PositiveInt = 1_000
+    max_checks: PositiveInt = 10_000
+    max_curve_points: PositiveInt = 1_000_000
+    max_work: PositiveInt = 1_000_000_000
+
+    def check(self, setting: str, amount: float, what: str, advice: str = "Send less") -> None:
+        """Refuse `amount` of `what` if it is over the limit named `setting`. Call it before spending the memory."""
+        limit = getattr(self, setting)
+        if amount > limit:
+            raise InputError(
+                "limit_exceeded",
+                f"Too many {what}: at least {amount:,.0f}, where the limit is {limit:,}. "
+                f"{advice}, or raise {ENV_PREFIX}{setting.upper()}.",
+            )
