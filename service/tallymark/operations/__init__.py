@@ -1,0 +1,22 @@
+"""A job in, a result out."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from tallymark.core.columns import Columns
+from tallymark.limits import Limits
+from tallymark.operations.compare import compare
+from tallymark.operations.confusion import confusion
+from tallymark.operations.gate import gate
+from tallymark.operations.report import report
+from tallymark.operations.sweep import sweep
+from tallymark.schemas.jobs import Job
+from tallymark.schemas.results import Result
+
+_BY_NAME: Mapping[str, Callable[[Columns, Any, Limits], Result]] = {
+    each.__name__: each for each in (confusion, report, sweep, compare, gate)
+}
+
+
+def run(job: Job, limits: Limits) -> Result:
+    return _BY_NAME[job.request.kind.name](job.columns, job.request.options, limits)

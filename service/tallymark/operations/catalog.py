@@ -1,0 +1,26 @@
+"""The table of metrics, as users see it."""
+
+from math import isinf
+
+from tallymark.core.metrics import METRICS
+from tallymark.schemas.results import Catalog, MetricInfo
+
+
+def catalog() -> Catalog:
+    return Catalog(
+        metrics=[
+            MetricInfo(
+                name=metric.name,
+                aliases=list(metric.aliases),
+                description=metric.description,
+                formula=metric.formula,
+                range=[metric.low, None if isinf(metric.high) else metric.high],
+                better=metric.better,
+                per_class=metric.per_class,
+                needs="probabilities" if metric.probabilities else "scores" if metric.from_scores else "labels",
+                option=metric.option,
+                default=metric.default,
+            )
+            for metric in METRICS.values()
+        ]
+    )

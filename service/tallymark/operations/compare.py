@@ -1,0 +1,104 @@
+"""Is the candidate better than the baseline, on the same rows?"""
+
+from collections.abc import Sequence
+from math import erfc, sqrt
+from typing import Any
+
+import numpy as np
+
+from tallymark.core.columns import Columns
+from tallymark.core.evaluation import View, evaluate
+from tallymark.core.intervals import Spread
+from tallymark.core.metrics import METRICS
+from tallymark.core.rows import Rows, are_right
+from tallymark.errors import InputError
+from tallymark.limits import Limits
+from tallymark.operations.cautions import cautions
+from tallymark.operations.planning import make_plan
+from tallymark.operations.prepare import prepare
+from tallymark.operations.presenting import Scribe, display_names, envelope, skipped_scorecard
+from tallymark.operations.slicing import slices_of
+from tallymark.schemas.options import CompareOptions
+from tallymark.schemas.results import Comparison, PairedTest
+
+_VIEWS = {"candidate": 0, "baseline": 1, "delta": None}
+
+
+def require_baseline(columns: Columns) -> None:
+    if columns.baseline_pred is None and columns.baseline_score is None:
+        raise InputError(
+            "missing_column",
+            "There is no baseline to compare with. Send baseline_pred or baseline_score, or a baseline file.",
+        )
+
+
+def compare(columns: Columns, options: CompareOptions, limits: Limits) -> Comparison:
+    require_baseline(columns)
+    prepared = prepare(columns, options, limits)
+    rows = prepared.rows
+    plan = make_plan(rows, options, limits)
+    views = evaluate(rows, plan)
+    scribe = Scribe(options.confidence, display_names(rows, views[2].reported, options))
+
+    def paired(part: Rows, found: Sequence[View]) -> dict[str, Any]:
+        cards = {
+            key: scribe.scorecard(view, part, model) for (key, model), view in zip(_VIEWS.items(), found, strict=True)
+        }
+        return cards | _changes(part)
+
+    whole = paired(rows, views)
+    slices = [
+        about | ({key: skipped_scorecard() for key in _VIEWS} if part is None else paired(part, evaluate(part, plan)))
+        for about, part in slices_of(rows, options.min_support)
+    ]
+    notes = scribe.notes() | cautions(views[0], rows, intervals=True)
+    tests = _delong(views[2], rows)
+    if "fixed" in whole and (rows.weight is None or np.ptp(rows.weight) == 0):
+        tests.insert(0, _mcnemar(whole["fixed"], whole["broken"]))
+    elif "fixed" in whole:
+        notes["no_test"] = (
+            "McNemar's test counts rows and cannot weigh them, so it is left out. Use the interval on accuracy."
+        )
+    return Comparison.model_validate(
+        {
+            **envelope(prepared, notes),
+            **whole,
+            "confidence": options.confidence,
+            "tests": tests,
+            "slices": slices or None,
+        }
+    )
+
+
+def _changes(rows: Rows) -> dict[str, int]:
+    right = [are_right(rows.truth, model.predicted) for model in rows.models if model.predicted is not None]
+    if len(right) < 2:
+        return {}
+    changed = {"fixed": right[0] & ~right[1], "broken": right[1] & ~right[0]}
+    return {key: int(where.sum() if rows.count is None else rows.count[where].sum()) for key, where in changed.items()}
+
+
+def _mcnemar(fixed: int, broken: int) -> PairedTest:
+    """If the models are equally good, each row that changed was fixed or broken by the toss of a coin."""
+    from scipy.special import betainc
+
+    fewer, more = sorted((fixed, broken))
+    p_value = 1.0 if more - fewer <= 1 else min(1.0, 2 * float(betainc(more, fewer + 1, 0.5)))
+    return PairedTest(name="mcnemar_exact", metric="accuracy", statistic=fewer, p_value=p_value)
+
+
+def _delong(delta: View, rows: Rows) -> list[PairedTest]:
+    wanted = "macro" if rows.positive is None else None
+    for name, estimate in delta.estimates.items():
+        if name == (METRICS["roc_auc"], wanted):
+            spread = (estimate if rows.positive is None else estimate[rows.positive]).uncertainty
+            statistic = p_value = None
+            if (
+                isinstance(spread, Spread)
+                and np.isfinite(spread.value)
+                and (spread.variance > 1e-30 or spread.value == 0)
+            ):
+                statistic = float(spread.value / np.sqrt(spread.variance)) if spread.value else 0.0
+                p_value = erfc(abs(statistic) / sqrt(2))
+            return [PairedTest(name="delong", metric=name.key, statistic=statistic, p_value=p_value)]
+    return []

@@ -1,0 +1,138 @@
+"""What lists in the label columns mean: plain labels, indicator rows or label sets."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tallymark.core.arrays import Bools
+from tallymark.core.columns import LABEL_ROLES, Columns, LabelLists, Labels
+from tallymark.core.labels import canonical, is_fraction
+from tallymark.errors import Fault, InputError
+from tallymark.schemas.options import Options
+
+_BITS = {"0": False, "false": False, "1": True, "true": True}
+
+
+@dataclass(frozen=True)
+class Shaped:
+    """The label columns are now all Labels, or, if `multilabel`, all LabelLists of class names."""
+
+    columns: Columns
+    multilabel: bool
+    # The classes of indicator columns, in their order.
+    indicators: Sequence[str] | None = None
+
+
+def settle_shapes(columns: Columns, options: Options) -> Shaped:
+    given = columns.present(LABEL_ROLES)
+    lists = {role: column for role, column in given.items() if isinstance(column, LabelLists)}
+    wide = {role: column for role, column in lists.items() if (column.lengths != 1).any()}
+    if not wide and options.task != "multilabel":
+        return Shaped(replace(columns, **{role: column.items for role, column in lists.items()}), False)  # type: ignore[arg-type]
+
+    bits = {role: _bits(column.items) for role, column in lists.items()}
+    indicators = {
+        role: flags.reshape(len(columns), -1)
+        for role, column in wide.items()
+        if (flags := bits[role]) is not None and (column.lengths == column.lengths[0]).all() and len(flags)
+    }
+    _refuse_broken_indicators(columns, wide, indicators)
+    if options.task in ("binary", "multiclass"):
+        return _from_one_hot(columns, options, wide, indicators)
+    if len(lists) < len(given) and options.task != "multilabel":
+        plain = next(role for role in given if role not in lists)
+        raise InputError(
+            "mixed_shapes",
+            f"{next(iter(wide))} has a list in each row, but {plain} has one label. "
+            "Set task=multiclass if the lists are one-hot rows, or task=multilabel if they are sets of labels.",
+        )
+    if len(indicators) == len(given):
+        names = _indicator_names(wide, indicators, options)
+        sets = {
+            role: LabelLists(Labels(names, np.nonzero(flags)[1]), np.append(0, flags.sum(axis=1).cumsum()))
+            for role, flags in indicators.items()
+        }
+        return Shaped(replace(columns, **sets), True, names)  # type: ignore[arg-type]
+    for role, column in wide.items():
+        if (flags := bits[role]) is not None:
+            _refuse_repeats(columns, role, column, flags)
+    singles = {role: LabelLists(given[role], np.arange(len(columns) + 1)) for role in given if role not in lists}
+    return Shaped(replace(columns, **singles), True)  # type: ignore[arg-type]
+
+
+def _is_not_bit(text: str | None) -> bool:
+    return canonical(text) not in _BITS
+
+
+def _bits(items: Labels) -> Bools | None:
+    if any(_is_not_bit(items.values[code]) for code in items.used()):
+        return None
+    return np.array([_BITS.get(canonical(text) or "", False) for text in items.values], dtype=np.bool_)[items.codes]
+
+
+def _refuse_broken_indicators(columns: Columns, wide: dict[str, LabelLists], indicators: dict[str, Bools]) -> None:
+    for role, column in wide.items():
+        if role in indicators or (column.names is None and not indicators):
+            continue
+        if len(rows := column.where(lambda text: is_fraction(text or ""))):
+            fix = "Send scores as y_score."
+            raise columns.refuse("scores_as_labels", role, rows, lambda row: "it holds fractional numbers", fix)
+        if column.names is not None:
+            fix = "Several columns are indicators, and hold only 0 and 1."
+            raise columns.refuse(
+                "invalid_value", role, column.where(_is_not_bit), lambda row: "a value is not 0 or 1", fix
+            )
+    if len({flags.shape[1] for flags in indicators.values()}) > 1:
+        faults = [
+            Fault(f"{role} has {flags.shape[1]} indicators a row.", column=role) for role, flags in indicators.items()
+        ]
+        raise InputError(
+            "length_mismatch", " ".join([*(each.message for each in faults), "Send the same number."]), faults
+        )
+
+
+def _refuse_repeats(columns: Columns, role: str, column: LabelLists, flags: Bools) -> None:
+    """A set has no repeats. Lists of 0 and 1 that do are indicator rows, which something else here does not match."""
+    ones = np.diff(np.append(0, np.cumsum(flags))[column.offsets])
+    if not ((ones > 1) | (column.lengths - ones > 1)).any():
+        return
+    fix = "Indicator rows need one length, and only 0 and 1, in every label column."
+    for other, lists in columns.present(LABEL_ROLES).items():
+        if isinstance(lists, LabelLists):
+            odd = np.union1d(np.flatnonzero(lists.lengths != column.lengths[0]), lists.where(_is_not_bit))
+        else:
+            odd = np.arange(len(lists))
+        if len(odd):
+            problem = f"it is not {column.lengths[0]} indicators, as the first row of {role} is"
+            raise columns.refuse("mixed_shapes", other, odd, lambda row, problem=problem: problem, fix)  # type: ignore[misc]
+
+
+def _indicator_names(wide: dict[str, LabelLists], indicators: dict[str, Bools], options: Options) -> Sequence[str]:
+    role, flags = next(iter(indicators.items()))
+    width, headers = flags.shape[1], wide[role].names
+    if options.labels is not None and len(options.labels) == width and set(options.labels).isdisjoint(headers or ()):
+        return options.labels
+    names = headers or [str(number) for number in range(width)]
+    if not {canonical(each) for each in options.labels or ()} <= {canonical(each) for each in names}:
+        raise InputError("invalid_option", f"There are {width} indicator columns. Give labels one name for each.")
+    return names
+
+
+def _from_one_hot(
+    columns: Columns, options: Options, wide: dict[str, LabelLists], indicators: dict[str, Bools]
+) -> Shaped:
+    for role, column in wide.items():
+        sizes = indicators[role].sum(axis=1) if role in indicators else column.lengths
+        if (sizes != 1).any():
+            fix = f"With task={options.task} each row has exactly one label. Use task=multilabel for more."
+            raise columns.refuse(
+                "task_mismatch", role, np.flatnonzero(sizes != 1), lambda row: "it is not one label", fix
+            )
+    names = _indicator_names(wide, indicators, options)
+    plain = {
+        role: Labels(names, indicators[role].argmax(axis=1)) if role in indicators else column.items
+        for role, column in columns.present(LABEL_ROLES).items()
+        if isinstance(column, LabelLists)
+    }
+    return Shaped(replace(columns, **plain), False, names)  # type: ignore[arg-type]

@@ -1,0 +1,101 @@
+"""One check against one value: pass, fail or inconclusive, with the reason in plain words."""
+
+from dataclasses import dataclass
+from math import ceil, floor, isfinite, log10
+from typing import Any
+
+import numpy as np
+
+from tallymark.core.estimates import Estimate
+from tallymark.core.intervals import Uncertainty
+from tallymark.schemas.checks import Check
+from tallymark.schemas.results import Interval
+
+SHOWN_CONFIDENCE = 0.95
+_GROWTHS = np.geomspace(1.02, 1e6, 200)
+_WORDS = {">=": "at least", ">": "above", "<=": "at most", "<": "below"}
+
+
+@dataclass(frozen=True)
+class Judge:
+    confidence: float | None
+    # How many values are being judged. Any one of them can fail the gate, so they share the chance of a false alarm.
+    family: int
+    rows: int
+
+    def size(self, check: Check, subject: str, value: float) -> dict[str, Any]:
+        """A number of rows is a fact about the data, with no noise to allow for."""
+        return self._observed(check, f"{subject} is {value:,.12g}", value)
+
+    def metric(self, check: Check, subject: str, estimate: Estimate) -> dict[str, Any]:
+        value = float(estimate.value)
+        if estimate.undefined or not isfinite(value):
+            reason = f"{subject} is undefined on these rows, because it divides by zero, so it could not be checked."
+            return {"verdict": "fail", "value": None, "reason": reason}
+        said = f"{subject} is {_beside(value, check.limit)}"
+        if self.confidence is None:
+            interval = _interval(estimate.uncertainty, (1 - SHOWN_CONFIDENCE) / 2, strict=False)
+            return {**self._observed(check, said, value), "interval": interval}
+        tail, level = 1 - self.confidence, f"{self.confidence * 100:g}% confidence"
+        if estimate.uncertainty is None or (interval := _interval(estimate.uncertainty, tail, strict=True)) is None:
+            reason = (
+                f"{said}, but it has no sound interval, so it cannot be judged at {level}. Check it without confidence."
+            )
+            return {"verdict": "inconclusive", "value": value, "reason": reason}
+        found = {"value": value, "interval": interval}
+        worst, best = (interval.low, interval.high) if check.is_floor else (interval.high, interval.low)
+        ends = ("at least", "at most") if check.is_floor else ("at most", "at least")
+        if check.holds(worst):
+            reason = f"{said}, and with {level} {ends[0]} {_beside(worst, check.limit)}. It must be {_wanted(check)}."
+            return {**found, "verdict": "pass", "reason": reason}
+        if not check.holds(best) and self._fails(check, estimate.uncertainty, tail):
+            reason = f"{said}, and with {level} {ends[1]} {_beside(best, check.limit)}. It must be {_wanted(check)}."
+            return {**found, "verdict": "fail", "reason": reason}
+        reason = f"{said}, and could be from {_beside(interval.low, check.limit)} to {_beside(interval.high, check.limit)}. It must be {_wanted(check)}."
+        if not check.holds(best):
+            reason += f" Among {self.family:,} checks, one may miss by this much by chance."
+        needed = self._rows_needed(check, estimate.uncertainty, tail)
+        reason += (
+            f" About {needed:,} rows in all would settle it."
+            if needed
+            else " It is too close to the limit for more rows to settle it."
+        )
+        return {**found, "verdict": "inconclusive", "reason": reason, "rows_needed": needed}
+
+    def _observed(self, check: Check, said: str, value: float) -> dict[str, Any]:
+        holds = bool(check.holds(value))
+        reason = f"{said}, which is {'' if holds else 'not '}{_wanted(check)}."
+        return {"verdict": "pass" if holds else "fail", "value": value, "reason": reason}
+
+    def _fails(self, check: Check, uncertainty: Uncertainty, tail: float, growth: Any = 1.0) -> Any:
+        bounds = uncertainty.bounds(tail / self.family, strict=True, growth=growth)
+        return ~np.asarray(check.holds(bounds.high if check.is_floor else bounds.low))
+
+    def _rows_needed(self, check: Check, uncertainty: Uncertainty, tail: float) -> int | None:
+        """Supposing that further rows are like these."""
+        bounds = uncertainty.bounds(tail, strict=True, growth=_GROWTHS)
+        settled = check.holds(bounds.low if check.is_floor else bounds.high) | self._fails(
+            check, uncertainty, tail, _GROWTHS
+        )
+        if not settled.any():
+            return None
+        rows = self.rows * float(_GROWTHS[settled.argmax()])
+        unit: int = 10 ** max(0, floor(log10(rows)) - 1)
+        return ceil(rows / unit) * unit
+
+
+def _interval(uncertainty: Uncertainty | None, tail: float, *, strict: bool) -> Interval | None:
+    if uncertainty is None:
+        return None
+    low, high, method = uncertainty.bounds(tail, strict=strict)
+    return Interval(low=float(low), high=float(high), method=str(method)) if np.isfinite(low + high) else None
+
+
+def _wanted(check: Check) -> str:
+    return f"{_WORDS[check.comparison]} {check.limit:,.12g}"
+
+
+def _beside(value: float, limit: float) -> str:
+    """Three digits, or as many more as it takes to tell the value from the limit."""
+    digits = next((each for each in range(3, 13) if f"{value:.{each}g}" != f"{limit:.{each}g}"), 12)
+    return f"{value:.{digits}g}"

@@ -1,0 +1,147 @@
+"""Every option, defined once for JSON bodies, query strings, flags, config files and Python."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
+
+from tallymark.core.labels import text_of
+from tallymark.core.metrics import NAMES
+from tallymark.core.rows import Task
+from tallymark.errors import quote, suggestion
+
+Format = Literal["json", "text", "markdown", "csv", "html", "svg", "png", "junit"]
+Plot = Literal["confusion", "thresholds", "pr", "roc", "calibration", "classes", "slices", "delta", "checks"]
+
+LABEL_SCHEMA = {"anyOf": [{"type": "string"}, {"type": "number"}, {"type": "boolean"}]}
+
+
+def _label(value: Any) -> str:
+    try:
+        text = text_of(value)
+    except TypeError:
+        text = None
+    if text is None or not text.strip():
+        raise ValueError("a label is a non-empty string, a number or a boolean")
+    return text
+
+
+def _metric_name(name: str) -> str:
+    if name not in NAMES:
+        raise ValueError(f"there is no metric {quote(name)}.{suggestion(name, NAMES)} GET /catalog lists them all")
+    return name
+
+
+def _zero_division(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError('use 0, 1 or "null"')
+    return int(value) if value in ("0", "1", 0.0, 1.0) else value
+
+
+Label = Annotated[str, BeforeValidator(_label), WithJsonSchema(LABEL_SCHEMA)]
+MetricName = Annotated[str, AfterValidator(_metric_name), WithJsonSchema({"type": "string", "enum": list(NAMES)})]
+Confidence = Annotated[float, Field(ge=0.5, le=0.999999)]
+Condition = Annotated[str, Field(max_length=2500)]
+
+
+class Strict(BaseModel):
+    """Unknown keys and wrong types are refused, never coerced. Text, as in a query string, is parsed beforehand."""
+
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+class ColumnNames(Strict):
+    """Where a table keeps each column. Without an entry, the column of that very name is used if there is one."""
+
+    y_true: list[str] | None = Field(None, description="Column of true labels. Several are multilabel indicators.")
+    y_pred: list[str] | None = Field(None, description="Column of predicted labels. Several are multilabel indicators.")
+    y_score: list[str] | None = Field(None, description="Column of scores for pos_label, or one column per class.")
+    baseline_pred: list[str] | None = Field(None, description="Column of the baseline's predicted labels.")
+    baseline_score: list[str] | None = Field(None, description="Column or columns of the baseline's scores.")
+    sample_weight: str | None = Field(None, description="Column of weights, 0 or more.")
+    sample_count: str | None = Field(None, description="Column that says how many identical rows each row stands for.")
+    id: str | None = Field(None, description="Column that joins files, and names rows in worst.")
+    slices: list[str] | None = Field(None, description="Columns to repeat the result by.")
+
+
+class Output(Strict):
+    """How a result is delivered. None of this changes the result."""
+
+    format: Format | None = Field(None, description="The form of the answer. junit is for the gate only.")
+    plot: Plot | None = Field(None, description="Which plot svg and png show.")
+
+
+class GateOutput(Output):
+    fail_http: bool = Field(False, description="Answer with status 409 unless the verdict is pass.")
+
+
+class Options(Strict):
+    """How rows are read, for every operation."""
+
+    task: Task | None = Field(None, description="Overrides the task that is inferred from the labels.")
+    labels: list[Label] | None = Field(
+        None, min_length=1, description="The classes to report and average, in this order. Names indicator columns."
+    )
+    target_names: list[Annotated[str, Field(max_length=1000)]] | None = Field(
+        None, description="Display names, one per reported class."
+    )
+    pos_label: Label | None = Field(
+        None, description="The positive class: by default 1 or true, if the labels are such."
+    )
+    score_labels: list[Label] | None = Field(None, min_length=1, description="The class of each score column.")
+    ignore_case: bool = Field(False, description="Treat labels that differ only in letter case as one.")
+    missing: Literal["error", "drop"] = Field("error", description="What to do with a row that lacks a value.")
+
+
+class ThresholdOptions(Options):
+    threshold: float | None = Field(
+        None, description="Without y_pred, predict positive where score >= threshold. 0.5 for scores within [0, 1]."
+    )
+
+
+class MetricOptions(Options):
+    metrics: list[MetricName] | None = Field(None, min_length=1, description="Replaces the default set of metrics.")
+    beta: float | None = Field(None, ge=0, le=1e6, description="For fbeta: how much more recall counts than precision.")
+    k: int | None = Field(None, ge=1, le=2**53, description="For top_k_accuracy, precision_at_k and recall_at_k.")
+    zero_division: Annotated[Literal[0, 1, "null"], BeforeValidator(_zero_division)] = Field(
+        0, description="The value of 0/0. With null it is also left out of averages."
+    )
+    confidence: Confidence | None = Field(None, description="Turns on intervals at this level, such as 0.95.")
+    seed: int = Field(0, ge=0, le=2**53, description="Seeds the bootstrap.")
+
+
+class SliceOptions(MetricOptions, ThresholdOptions):
+    min_support: int = Field(0, ge=0, le=2**53, description="Slices with fewer rows are marked as skipped.")
+
+
+class ConfusionOptions(ThresholdOptions):
+    normalize: Literal["true", "pred", "all"] | None = Field(
+        None, description="Divide each cell by its true class's total, its predicted class's, or the grand total."
+    )
+    sparse: bool = Field(False, description="Give the non-empty cells in place of the matrix.")
+
+
+class ReportOptions(SliceOptions):
+    worst: int = Field(0, ge=0, le=10_000, description="List this many of the most confident mistakes.")
+
+
+class SweepOptions(MetricOptions):
+    thresholds: list[float] | None = Field(None, min_length=1, description="Try only these thresholds.")
+    steps: int | None = Field(None, ge=2, le=2**53, description="Try this many evenly spaced thresholds.")
+    max_points: int = Field(200, ge=3, le=2**53, description="Thins the exact curve for display.")
+    objective: str = Field("f1", description="What best optimises: a metric of the four counts, or cost.")
+    cost_fp: float | None = Field(None, ge=0, le=1e100, description="For the objective cost: one false alarm.")
+    cost_fn: float | None = Field(None, ge=0, le=1e100, description="For the objective cost: one miss.")
+    require: list[Condition] = Field([], max_length=20, description="Conditions on best, such as 'precision >= 0.9'.")
+    prevalence: float | None = Field(
+        None, ge=1e-12, lt=1, description="Reweights the classes to this share of positives."
+    )
+
+
+class CompareOptions(SliceOptions):
+    confidence: Confidence = Field(0.95, description="The level of the intervals.")
+
+
+class GateOptions(SliceOptions):
+    checks: list[Condition] = Field(min_length=1, description="Conditions, such as 'recall[fraud] >= 0.6 by region'.")
+    confidence: Confidence | None = Field(None, description="Judge each check by its one-sided bounds at this level.")
+    on_inconclusive: Literal["pass", "fail"] | None = Field(None, description="Settles an inconclusive verdict.")
