@@ -1,0 +1,1 @@
+"""Bytes and Python values in, named columns out."""

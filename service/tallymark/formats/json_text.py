@@ -1,0 +1,96 @@
+"""JSON, taken apart in pieces of bounded size: memory stays near that of the text, and other threads get their turn."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from tallymark.errors import InputError, quote
+from tallymark.limits import Limits
+
+Text = bytes | bytearray | memoryview
+
+_PIECE = 2**18
+_STRING = rb'"(?:[^"\\]++|\\.)*+"'
+_UP_TO_CONSTANT = re.compile(rb'((?:[^"NI]{1,4096}+|%s){0,256}+)(NaN|Infinity|.|\Z)' % _STRING, re.DOTALL)
+_CONSTANTS = {b"NaN": b"null", b"Infinity": b"1e999"}
+_KEY = re.compile(rb"\s*+[{,]\s*+(%s)\s*+:\s*+" % _STRING)
+_FIRST_ITEM = re.compile(rb"\[\s*+(.)", re.DOTALL)
+_CUTS = {b"[": re.compile(rb"\]\s*+,"), b"{": re.compile(rb"\}\s*+,"), b'"': re.compile(rb'"\s*+,')}
+_ANY_CUT = re.compile(rb",")
+_PLAIN = msgspec.json.Decoder()
+_OVERFLOWING = msgspec.json.Decoder(float_hook=float)
+
+
+def unreadable(error: Exception) -> InputError:
+    reason = (
+        "it is nested too deeply"
+        if isinstance(error, RecursionError)
+        else str(error)[:200].removeprefix("JSON is malformed: ")
+    )
+    if isinstance(error, UnicodeError):
+        reason = "it is not UTF-8"
+    return InputError(
+        "unreadable", f"The JSON cannot be read: {reason}. If this is a table, send it with its Content-Type."
+    )
+
+
+def with_constants_replaced(text: Text) -> bytearray:
+    """Python writes bare NaN and Infinity. As null and 1e999 they are JSON, and get an error that names their row."""
+    fixed = bytearray()
+    for found in _UP_TO_CONSTANT.finditer(text):
+        fixed += found[1]
+        fixed += _CONSTANTS.get(found[2], found[2])
+    return fixed
+
+
+def decode(text: Text | msgspec.Raw) -> Any:
+    """Any small JSON value. A number too large for a float becomes infinity, to be refused where its row is known."""
+    try:
+        return _PLAIN.decode(text)
+    except msgspec.ValidationError:
+        return _OVERFLOWING.decode(text)
+
+
+def refuse_repeated_keys(text: Text, members: Mapping[str, msgspec.Raw]) -> None:
+    """msgspec keeps the last value of a repeated key. Each Raw is a view of `text`, so an earlier one shows as a gap."""
+
+    def address(view: Any) -> int:
+        return int(np.frombuffer(view, np.uint8).ctypes.data)
+
+    base, end = address(text), 0
+    for start, size in sorted((address(raw) - base, len(raw)) for raw in members.values()):
+        key = _KEY.match(text, end)
+        if key is not None and key.end() != start:
+            raise InputError("repeated_key", f"The key {quote(decode(key[1]))} is given twice. Give it once.")
+        end = start + size
+
+
+def items_of(array: Text, limits: Limits, start: int = 1) -> Iterator[list[Any]]:
+    """The items of a JSON array with no space around it, a list at a time, from the one that begins at `start`."""
+    view = memoryview(array)
+    first = _FIRST_ITEM.match(view)
+    cut = _CUTS.get(first[1], _ANY_CUT) if first else _ANY_CUT
+    while start < len(view):
+        items, start = _next_piece(view, start, cut, limits)
+        yield items
+
+
+def _next_piece(view: memoryview, start: int, cut: re.Pattern[bytes], limits: Limits) -> tuple[list[Any], int]:
+    """A cut inside a string or a nested value leaves text that does not parse, so one that parses is between items."""
+    end, tries = start + _PIECE, 0
+    while True:
+        found = cut.search(view, end, end + _PIECE) or _ANY_CUT.search(view, end)
+        end = len(view) if found is None else found.end()
+        limits.check("max_value_bytes", end - start - 2 * _PIECE, "bytes in one row", "Check that the JSON is valid")
+        piece = b"".join((b"[", view[start : end - 1], b"]"))
+        if found is None:
+            return decode(piece), end
+        with suppress(msgspec.DecodeError):
+            return decode(piece), end
+        tries += 1
+        # The next cut is nearly always good. If not, stride further each time, so that the tries stay few.
+        end += 0 if tries < 8 else int(1.3**tries)

@@ -1,0 +1,87 @@
+"""Ways to run the service in a test."""
+
+import asyncio
+import os
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from types import SimpleNamespace
+
+import httpx
+
+from tallymark.api.app import create_app
+
+ROOT = Path(__file__).parent.parent
+EXAMPLES = ROOT / "examples"
+
+
+class InProcess:
+    """A blocking httpx client over ASGI. Settings are read from the environment when it is made."""
+
+    def __init__(self):
+        self.runner = asyncio.Runner()
+        self.client = httpx.AsyncClient(transport=httpx.ASGITransport(create_app()), base_url="http://test")
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        self.runner.run(self.client.aclose())
+        self.runner.close()
+
+    def request(self, method, path, **arguments):
+        return self.runner.run(self.client.request(method, path, **arguments))
+
+    def get(self, path, **arguments):
+        return self.request("GET", path, **arguments)
+
+    def post(self, path, **arguments):
+        return self.request("POST", path, **arguments)
+
+    def ask(self, route, **body):
+        """The answer to a JSON request that must succeed."""
+        reply = self.post(f"/{route}", json=body)
+        assert reply.status_code == 200, reply.text
+        return reply.json()
+
+    def refusal(self, route, status=422, **body):
+        """The problem document for a JSON request that must fail."""
+        reply = self.post(f"/{route}", json=body)
+        assert (reply.status_code, reply.headers["content-type"]) == (status, "application/problem+json"), reply.text
+        return reply.json()
+
+
+@contextmanager
+def running_server(*arguments, environment=None, output=subprocess.DEVNULL):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    command = [
+        sys.executable,
+        "-m",
+        "uvicorn",
+        "--factory",
+        "tallymark.api.app:create_app",
+        "--port",
+        str(port),
+        *arguments,
+    ]
+    url = f"http://127.0.0.1:{port}"
+    with subprocess.Popen(command, env=os.environ | (environment or {}), stdout=output, stderr=output) as process:
+        try:
+            _wait_until_up(url, process)
+            yield SimpleNamespace(url=url, port=port, process=process)
+        finally:
+            process.terminate()
+
+
+def _wait_until_up(url, process):
+    deadline = time.monotonic() + 120
+    while process.poll() is None and time.monotonic() < deadline:
+        with suppress(httpx.TransportError):
+            httpx.get(f"{url}/healthz", trust_env=False)
+            return
+        time.sleep(0.05)
+    raise RuntimeError("the server did not start")
