@@ -1,0 +1,41 @@
+"""The page at `/`: static files that call the service's own routes."""
+
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
+
+_WEB = Path(__file__).with_name("web")
+_MEDIA_TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+    ".csv": "text/csv",
+}
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    # The scripts import one another, so a cache must not mix two releases.
+    "Cache-Control": "no-cache",
+}
+
+
+def add_page(app: FastAPI) -> None:
+    """Each file gets a route of its own, so no request ever names a path to open."""
+    for file in _WEB.rglob("*"):
+        if file.suffix in _MEDIA_TYPES:
+            name = file.relative_to(_WEB).as_posix()
+            app.add_route("/" if name == "index.html" else f"/page/{name}", _serving(file), include_in_schema=False)
+
+
+def _serving(file: Path) -> Callable[[Request], Awaitable[Response]]:
+    content = file.read_bytes()
+
+    async def page(request: Request) -> Response:
+        return Response(content, media_type=_MEDIA_TYPES[file.suffix], headers=_HEADERS)
+
+    return page
