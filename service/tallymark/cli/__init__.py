@@ -1,0 +1,22 @@
+"""The command line."""
+
+import sys
+import traceback
+from typing import NoReturn
+
+# EX_SOFTWARE. Python's own status for a crash is 1, which would read as a gate that failed.
+CRASHED = 70
+
+
+def main() -> NoReturn:
+    try:
+        # Imported here, so that a broken installation counts as a crash too.
+        from tallymark.cli.app import run
+
+        status = run(sys.argv[1:])
+    except KeyboardInterrupt:
+        status = 130
+    except Exception:
+        traceback.print_exc()
+        status = CRASHED
+    sys.exit(status)

@@ -1,0 +1,82 @@
+"""The commands put together, and what each kind of trouble means for the exit status."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+import tallymark
+from tallymark.cli.flags import flags_named_in
+from tallymark.cli.judge import command_for
+from tallymark.cli.output import print_bytes, tell
+from tallymark.errors import Fault, TallymarkError, quote
+from tallymark.schemas.jobs import KINDS
+
+BAD_INPUT = 2
+# What a shell reports for a program that SIGPIPE ended.
+_PIPE_CLOSED = 141
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print_bytes(f"tallymark {tallymark.__version__}\n".encode())
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Judge a classifier from files of its predictions.
+
+    Exit status: 0 done or pass, 1 fail, 2 bad input, 3 inconclusive.
+    """
+
+
+def create_app() -> typer.Typer:
+    app = typer.Typer(
+        callback=_root,
+        add_completion=False,
+        no_args_is_help=True,
+        # Rich's own markup would swallow the brackets in 'recall[fraud] >= 0.6'.
+        rich_markup_mode="markdown",
+        context_settings={"help_option_names": ["--help", "-h"]},
+    )
+    for kind in KINDS.values():
+        app.command(kind.name, help=kind.question)(command_for(kind))
+    return app
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command line, and give its exit status. Only a bug raises."""
+    command = typer.main.get_command(create_app())
+    try:
+        return command.main(arguments, prog_name="tallymark", standalone_mode=False) or 0
+    except TallymarkError as error:
+        tell(*_explained(error))
+    except typer.TyperException as error:
+        # With no arguments the help has been printed, and there is nothing to add.
+        if message := error.format_message():
+            tell(f"Error: {message}", "Add --help to see the commands and flags.")
+    except SystemExit as error:
+        # Typer and rich answer a closed pipe with status 1, which here means that a gate failed.
+        if isinstance(error.__context__, BrokenPipeError):
+            return _PIPE_CLOSED
+        raise
+    return BAD_INPUT
+
+
+def _explained(error: TallymarkError) -> list[str]:
+    lines = [f"Error: {error.detail}"]
+    # The detail already words the first fault.
+    lines += [f"  {_placed(fault)}" for fault in error.errors[1:] if fault.message not in error.detail or fault.row]
+    flags = ["--token"] if error.code == "unauthorized" else flags_named_in(error.detail)
+    return [*lines, f"On the command line: {', '.join(flags)}"] if flags else lines
+
+
+def _placed(fault: Fault) -> str:
+    if fault.line is None and fault.row is None:
+        return fault.message
+    place = f"row {fault.row}" if fault.line is None else f"line {fault.line}"
+    return f"Also {'' if fault.column is None else f'column {quote(fault.column)}, '}{place}: {fault.message}"

@@ -1,0 +1,106 @@
+"""Flags made from the pydantic models that define the options."""
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from functools import wraps
+from inspect import Parameter, signature
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+import typer
+
+from tallymark.schemas.jobs import KINDS
+from tallymark.schemas.options import ColumnNames, Output, Strict
+from tallymark.schemas.parsing import takes_list
+
+Command = Callable[..., None]
+
+# The command line has exit statuses in its place.
+HTTP_ONLY = ("fail_http",)
+OPTION_NAMES = tuple(dict.fromkeys(key for kind in KINDS.values() for key in kind.keys if key not in HTTP_ONLY))
+
+_QUOTED = re.compile(r"""(?<!\w)('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
+_MENTION = re.compile(
+    rf"(?:\b(?P<cue>[Ss]et|option|in|with) )?\b(?P<name>{'|'.join(OPTION_NAMES)})\b(?:=(?P<value>[\w.%+-]*\w|<\w+>))?"
+)
+
+
+def flag_of(name: str) -> str:
+    return "--check" if name == "checks" else "--" + name.replace("_", "-")
+
+
+def with_flags(*models: type[Strict], without: Collection[str] = ()) -> Callable[[Command], Command]:
+    """Give a command one flag for each field of `models`.
+
+    Its parameter `flags` receives those that were given, as the text that `Kind.parse` takes.
+    `without` names fields, or parameters of its own, that get no flag.
+    """
+    added = {
+        name: _parameter(model, name)
+        for model in models
+        for name in model.model_fields
+        if name not in without and name not in HTTP_ONLY
+    }
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def gathered(**given: Any) -> None:
+            values = {name: given.pop(name) for name in added}
+            flags = {
+                name: value if isinstance(value, list) else [str(value)]
+                for name, value in values.items()
+                if value is not None
+            }
+            command(**given, flags=flags)
+
+        own = [each for each in signature(command).parameters.values() if each.name not in ("flags", *without)]
+        parameters = [*own, *added.values()]
+        gathered.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
+        gathered.__annotations__ = {each.name: each.annotation for each in parameters}
+        return gathered
+
+    return decorate
+
+
+def flags_named_in(message: str) -> list[str]:
+    """The flags for the options in a message that was worded for HTTP: `missing=drop` gives `--missing drop`."""
+    found: dict[str, None] = {}
+    for mention in _MENTION.finditer(_QUOTED.sub("", message)):
+        name, value = mention["name"], mention["value"]
+        if value is not None:
+            found[flag_of(name) if value == "true" and name != "normalize" else f"{flag_of(name)} {value}"] = None
+        # A plain word, such as "missing" or "labels", is often just that.
+        elif "_" in name or mention["cue"]:
+            found[flag_of(name)] = None
+    return [flag for flag in found if not any(other.startswith(f"{flag} ") for other in found)]
+
+
+def _parameter(model: type[Strict], name: str) -> Parameter:
+    field, flag = model.model_fields[name], flag_of(name)
+    panel = "Columns" if issubclass(model, ColumnNames) else "Output" if issubclass(model, Output) else "Evaluation"
+    described = field.description or ""
+    if field.annotation is bool:
+        option = typer.Option(f"{flag}/--no-{flag[2:]}", help=described, rich_help_panel=panel, show_default=False)
+        return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[bool | None, option])
+    leaves = list(_leaves(field.annotation))
+    if choices := [str(leaf) for leaf in leaves if not isinstance(leaf, type)]:
+        described += f" One of: {', '.join(choices)}."
+    if takes_list(model, name):
+        described += " Repeatable."
+    elif not field.is_required() and field.default is not None:
+        described += f" Default: {field.default}."
+    metavar = "NAME" if panel == "Columns" else "N" if int in leaves or float in leaves else "TEXT"
+    option = typer.Option(flag, help=described, metavar=metavar, rich_help_panel=panel, show_default=False)
+    # Always a list of text: pydantic does the checking, and notices a flag given twice with different values.
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[list[str] | None, option])
+
+
+def _leaves(annotation: Any) -> Iterator[Any]:
+    """The plain types and the literal values within a type."""
+    parts = get_args(annotation)
+    if get_origin(annotation) is Literal:
+        yield from parts
+    elif not parts:
+        yield annotation
+    else:
+        for part in parts[:1] if get_origin(annotation) is Annotated else parts:
+            yield from _leaves(part)

@@ -1,0 +1,126 @@
+"""The commands confusion, report, sweep, compare and gate, all made from the table of jobs."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tallymark import operations
+from tallymark.calls import read_limits
+from tallymark.cli.config import read_config
+from tallymark.cli.flags import Command, flags_named_in, with_flags
+from tallymark.cli.output import print_bytes, refuse_overwriting, replacing, tell
+from tallymark.errors import InputError, quote
+from tallymark.limits import ENV_PREFIX
+from tallymark.render import render
+from tallymark.schemas.jobs import Job, Kind, Request
+from tallymark.schemas.options import ColumnNames, Format
+from tallymark.schemas.parsing import TextOptions
+from tallymark.schemas.results import Gate, Result, Verdict
+
+_EXIT_STATUS: Mapping[Verdict, int] = {"pass": 0, "fail": 1, "inconclusive": 3}
+_EXTENSIONS: Mapping[str, Format] = {
+    ".json": "json",
+    ".txt": "text",
+    ".md": "markdown",
+    ".csv": "csv",
+    ".html": "html",
+    ".svg": "svg",
+    ".png": "png",
+    ".xml": "junit",
+}
+
+_FILES = typer.Argument(metavar="FILE...", help="Tables of predictions, read as one. - is standard input.")
+_TRUTH = typer.Option(metavar="FILE", help="A table of true labels, joined on id. Repeatable.")
+_BASELINE = typer.Option(metavar="FILE", help="The baseline's predictions, joined on id. Repeatable.")
+_CONFIG = typer.Option(metavar="FILE", help="A TOML file of options. A flag overrides it.")
+_OUTPUT = typer.Option(
+    metavar="FILE",
+    help=f"Also write this file, in the format of its extension: {' '.join(_EXTENSIONS)}. Repeatable.",
+    rich_help_panel="Output",
+)
+_URL = typer.Option("--url", metavar="URL", help="Send the job to this server.", rich_help_panel="Server")
+_TOKEN = typer.Option(metavar="TEXT", envvar=f"{ENV_PREFIX}TOKEN", help="Its bearer token.", rich_help_panel="Server")
+
+
+def command_for(kind: Kind) -> Command:
+    def command(
+        files: Annotated[list[str], _FILES],
+        *,
+        truth: Annotated[list[str] | None, _TRUTH] = None,
+        baseline: Annotated[list[str] | None, _BASELINE] = None,
+        config: Annotated[Path | None, _CONFIG] = None,
+        output: Annotated[list[Path] | None, _OUTPUT] = None,
+        url: Annotated[str | None, _URL] = None,
+        token: Annotated[str | None, _TOKEN] = None,
+        flags: TextOptions,
+    ) -> None:
+        stored = {} if config is None else read_config(config, kind)
+        request = kind.parse({key: value for key, value in stored.items() if key not in flags}, flags)
+        printed, written = _formats(request, output or [])
+        if "plot" in flags and not {"svg", "png"} & {printed, *written.values()}:
+            raise InputError("conflicting_option", "--plot chooses a picture. Add --output FILE.svg or FILE.png.")
+        refuse_overwriting(written, [*files, *(truth or []), *(baseline or [])])
+        result = _answer(request, files, truth or [], baseline or [], url, token)
+        _deliver(result, request, printed, written)
+        if isinstance(result, Gate):
+            raise typer.Exit(_EXIT_STATUS[result.verdict])
+
+    # A flag for a column that the job never reads would do nothing.
+    unread = set(ColumnNames.model_fields) - {*kind.roles, "id"}
+    if "baseline_pred" in unread:
+        unread.add("baseline")
+    return with_flags(ColumnNames, kind.options, kind.output, without=unread)(command)
+
+
+def _formats(request: Request, paths: Sequence[Path]) -> tuple[Format, dict[Path, Format]]:
+    """The format of standard output, and of each file."""
+    chosen = request.output.format
+    printed = chosen or "text"
+    written: dict[Path, Format] = {}
+    for path in paths:
+        if form := _EXTENSIONS.get(path.suffix.lower()):
+            written[path] = form
+        elif chosen:
+            written[path], printed = chosen, "text"
+        else:
+            raise InputError(
+                "unknown_output",
+                f"{quote(path, 200)} does not name a format. End it in one of {' '.join(_EXTENSIONS)}, or add --format.",
+            )
+    if "junit" in written.values() and request.kind.result is not Gate:
+        raise InputError("unknown_output", "Only the gate has a JUnit form. Choose an --output other than .xml.")
+    if printed == "png" and sys.stdout.isatty():
+        raise InputError("unknown_output", "A terminal cannot show a PNG. Use --output FILE.png in place of --format.")
+    return printed, written
+
+
+def _answer(
+    request: Request, files: list[str], truth: list[str], baseline: list[str], url: str | None, token: str | None
+) -> Result:
+    # Imported late, so that --help needs no pyarrow, and a local job no httpx.
+    from tallymark.cli.inputs import read_columns
+
+    limits = read_limits()
+    if url is None:
+        return operations.run(Job(request, read_columns(request, files, truth, baseline, limits)), limits)
+    from tallymark.client import Client
+
+    with Client(url, token=token) as client:
+        return client._run(Job(request, read_columns(request, files, truth, baseline, limits)), limits)
+
+
+def _deliver(result: Result, request: Request, printed: Format, written: Mapping[Path, Format]) -> None:
+    # Everything is rendered first, so that a plot that does not apply leaves no other file behind.
+    rendered = {form: render(result, form, request.output.plot) for form in {*written.values(), printed} - {"text"}}
+    for path, form in written.items():
+        with replacing(path) as file:
+            file.write(rendered.get(form) or render(result, form))
+    # The warnings follow on standard error, and a terminal should not show them twice.
+    shown = rendered.get(printed) or render(result.model_copy(update={"warnings": []}), printed)
+    print_bytes(shown + b"\n" if printed == "json" else shown)
+    for notice in result.warnings:
+        flags = flags_named_in(notice.message)
+        tell(f"Warning ({notice.code}): {notice.message}" + (f" Flags: {', '.join(flags)}" if flags else ""))
