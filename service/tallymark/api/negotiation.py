@@ -1,0 +1,39 @@
+"""The form of an answer, from the Accept header."""
+
+import re
+from functools import lru_cache
+
+from tallymark.errors import InputError
+from tallymark.render import MEDIA_TYPES
+from tallymark.schemas.jobs import Kind
+from tallymark.schemas.options import Format
+from tallymark.schemas.results import Gate
+
+_QUALITY = re.compile(r";\s*q\s*=\s*([01]?\.[0-9]+|[01])")
+
+
+def forms_of(kind: Kind) -> tuple[Format, ...]:
+    return tuple(form for form in MEDIA_TYPES if form != "junit" or kind.result is Gate)
+
+
+@lru_cache(maxsize=64)
+def negotiate(accept: str, forms: tuple[Format, ...]) -> Format:
+    """The highest quality wins, then the most exact range, then the first named, then the first of `forms`."""
+    ranges: dict[str, tuple[float, int]] = {}
+    for place, entry in enumerate((accept.strip() or "*/*").lower().split(",")):
+        quality = _QUALITY.search(entry)
+        ranges.setdefault(entry.partition(";")[0].strip(), (float(quality[1]) if quality else 1, place))
+
+    def rank(form: Format) -> tuple[float, int, int]:
+        media_type = MEDIA_TYPES[form]
+        for vagueness, name in enumerate((media_type, f"{media_type.partition('/')[0]}/*", "*/*")):
+            if name in ranges:
+                quality, place = ranges[name]
+                return quality, -vagueness, -place
+        return 0, 0, 0
+
+    best = max(forms, key=rank)
+    if rank(best)[0] == 0:
+        offered = ", ".join(MEDIA_TYPES[form] for form in forms)
+        raise InputError("unknown_output", f"No output fits the Accept header. Accept one of {offered}, or set format.")
+    return best
