@@ -1,0 +1,62 @@
+"""A gate's checks: each value and its interval beside the limit."""
+
+from collections.abc import Sequence
+
+from tallymark.core.metrics import NAMES
+from tallymark.render.plots.points import ROW, Panel, Point, draw_panels
+from tallymark.render.plots.sheet import BLUE, INK, MUTED, ORANGE, SMALL, Caption, Sheet
+from tallymark.render.plots.wording import sentences, shortened
+from tallymark.render.tables import slice_name
+from tallymark.schemas.checks import parse_check
+from tallymark.schemas.results import CheckResult, Gate
+
+_MOST_CHECKS = 8
+_MOST_ROWS = 36
+# From the most urgent to the least.
+_LOOKS = {"fail": (ORANGE, "X"), "inconclusive": (INK, "d"), "pass": (BLUE, "o"), "skipped": (MUTED, "o")}
+
+
+def draw(sheet: Sheet, result: Gate) -> Caption:
+    groups: dict[str, list[CheckResult]] = {}
+    for each in by_urgency(result.checks):
+        groups.setdefault(each.check, []).append(each)
+    chosen = list(groups.values())[:_MOST_CHECKS]
+    most = max(n for n in range(1, _MOST_ROWS + 1) if sum(len(group[:n]) for group in chosen) <= _MOST_ROWS)
+    chosen = [group[:most] for group in chosen]
+    top = 0.0
+    for group in chosen:
+        right = draw_panels(sheet, shortened([_subject(each) for each in group], 44), [_panel(group)], top)
+        for row, each in enumerate(group):
+            colour = _LOOKS[each.verdict][0]
+            sheet.text(right + 0.1, top + (row + 0.5) * ROW, each.verdict, color=colour, size=SMALL, weight="bold")
+        top += len(group) * ROW + 0.68
+    bars = "95% intervals" if result.confidence is None else f"one-sided {result.confidence * 100:g}% bounds"
+    shown, total = sum(map(len, chosen)), len(result.checks)
+    left_out = f"These are {shown} of the {total:,} checks, failures first." * (shown < total)
+    return Caption(f"Gate: {result.verdict}", sentences(f"The dashed line is the limit. Bars are {bars}.", left_out))
+
+
+def by_urgency(checks: Sequence[CheckResult]) -> list[CheckResult]:
+    """Failures first, and within one condition those that miss it by most."""
+    conditions = {text: (place, parse_check(text)) for place, text in enumerate({each.check: 0 for each in checks})}
+
+    def urgency(each: CheckResult) -> tuple[float, ...]:
+        place, check = conditions[each.check]
+        margin = float("-inf") if each.value is None else (each.value - each.limit) * (1 if check.is_floor else -1)
+        return list(_LOOKS).index(each.verdict), place, margin
+
+    return sorted(checks, key=urgency)
+
+
+def _subject(each: CheckResult) -> str:
+    parts = [each.label, each.slice and slice_name(each.slice)]
+    return ", ".join(part for part in parts if part) or "all rows"
+
+
+def _panel(group: Sequence[CheckResult]) -> Panel:
+    check = parse_check(group[0].check)
+    points = [Point(each.value, each.interval, *_LOOKS[each.verdict]) for each in group]
+    title = shortened([check.text], 56)[0]
+    if check.delta or check.name not in NAMES:
+        return Panel(title, points, check.limit, signed=check.delta)
+    return Panel(title, points, check.limit, (NAMES[check.name].metric.low, NAMES[check.name].metric.high))

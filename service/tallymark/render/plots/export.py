@@ -1,0 +1,119 @@
+"""A drawing as PNG, as an SVG file, or as SVG to set inside a page."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BytesIO
+from threading import Lock
+from typing import Any
+from xml.etree import ElementTree
+
+import matplotlib
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.text import Text
+from matplotlib.transforms import Bbox
+
+from tallymark.render.plots.fonts import MEASURING_FONTS, fonts_for
+from tallymark.render.plots.sheet import MUTED, PALETTE, PAPER, SMALL, STYLE, Caption, Drawing, Sheet
+from tallymark.render.plots.wording import wrapped
+
+# matplotlib's settings and font objects are global, so one plot is drawn at a time.
+_LOCK = Lock()
+_PNG_DPI = 180
+_PIXELS_PER_INCH = 100
+_SMALL_PIXELS = 500
+_CHARACTERS_PER_INCH = 16
+_SVG_FONTS = "system-ui, 'Segoe UI', Helvetica, Arial, sans-serif"
+_COLOUR = re.compile("|".join(PALETTE.values()))
+_VARIABLES = {colour: f"var(--{name})" for name, colour in PALETTE.items()}
+
+
+def to_png(drawing: Drawing) -> bytes:
+    with _sheet() as sheet:
+        caption = drawing(sheet)
+        texts = sheet.figure.findobj(Text)
+        fonts = fonts_for("".join([*caption, *(text.get_text() for text in texts)]))
+        for text in texts:
+            text.set_fontfamily(fonts)
+        bounds = _captioned(sheet, caption, fonts)
+        return _saved(sheet, bounds, format="png", dpi=_PNG_DPI, metadata={"Software": None})
+
+
+def to_svg(drawing: Drawing) -> str:
+    with _sheet() as sheet:
+        caption = drawing(sheet)
+        root = _svg(sheet, _captioned(sheet, caption, MEASURING_FONTS), caption)
+    root.attrib.update({"xmlns": "http://www.w3.org/2000/svg", "font-family": _SVG_FONTS})
+    return ElementTree.tostring(root, encoding="unicode")
+
+
+def to_inline_svg(drawing: Drawing, prefix: str) -> tuple[Caption, str]:
+    """It takes its font and colours from the page, which also sets the caption. Its ids start with `prefix`."""
+    with _sheet() as sheet:
+        caption = drawing(sheet)
+        sheet.figure.set_frameon(False)
+        root = _svg(sheet, _bounds(sheet).padded(0.04), caption)
+    root.set("class", "small" if int(root.attrib["width"]) < _SMALL_PIXELS else "wide")
+    for element in root.iter():
+        for key, value in element.items():
+            if key == "style":
+                element.set(key, _COLOUR.sub(lambda found: _VARIABLES[found[0]], value))
+            elif key in ("id", "href", "clip-path"):
+                element.set(key, prefix + value if key == "id" else value.replace("#", f"#{prefix}"))
+    return caption, ElementTree.tostring(root, encoding="unicode")
+
+
+@contextmanager
+def _sheet() -> Iterator[Sheet]:
+    with _LOCK, matplotlib.rc_context():
+        # A user's matplotlibrc must not change the picture.
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update({**STYLE, "font.family": MEASURING_FONTS})
+        yield Sheet()
+
+
+def _bounds(sheet: Sheet) -> Bbox:
+    return sheet.figure.get_tightbbox(FigureCanvasAgg(sheet.figure).get_renderer())  # type: ignore[no-untyped-call]
+
+
+def _captioned(sheet: Sheet, caption: Caption, fonts: list[str]) -> Bbox:
+    """Set the title above what is drawn and the note below, and return the bounds of it all."""
+    drawn = _bounds(sheet)
+    width = max(drawn.width, 3.6) * _CHARACTERS_PER_INCH
+    for row, line in enumerate(reversed(wrapped(caption.title, int(width * 0.7)))):
+        sheet.text(drawn.x0, -drawn.y1 - 0.26 - 0.22 * row, line, size=11, weight="bold", family=fonts)
+    for row, line in enumerate(wrapped(caption.note, int(width))):
+        sheet.text(drawn.x0, -drawn.y0 + 0.24 + 0.17 * row, line, size=SMALL, color=MUTED, family=fonts)
+    return _bounds(sheet).padded(0.22)
+
+
+def _saved(sheet: Sheet, bounds: Bbox, **how: Any) -> bytes:
+    file = BytesIO()
+    sheet.figure.savefig(file, bbox_inches=bounds, facecolor=PAPER, **how)
+    return file.getvalue()
+
+
+def _svg(sheet: Sheet, bounds: Bbox, caption: Caption) -> ElementTree.Element:
+    """matplotlib's SVG without namespaces, metadata, a style sheet or font names, which would each trouble a page."""
+    root = ElementTree.fromstring(_saved(sheet, bounds, format="svg"))
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2]
+        element.attrib = {key.rpartition("}")[2]: " ".join(value.split()) for key, value in element.items()}
+        element.tail = None
+        if element.tag == "text":
+            element.set("style", re.sub(r"font-family: [^;]*;? ?", "", element.attrib["style"]))
+        else:
+            element.text = None
+        if element.tag == "g":
+            element.attrib.pop("id", None)
+    for parent in list(root.iter()):
+        parent[:] = [child for child in parent if child.tag not in ("metadata", "style")]
+    root.attrib = {
+        "viewBox": root.attrib["viewBox"],
+        "width": f"{bounds.width * _PIXELS_PER_INCH:.0f}",
+        "height": f"{bounds.height * _PIXELS_PER_INCH:.0f}",
+        "stroke-linejoin": "round",
+        "role": "img",
+        "aria-label": caption.title,
+    }
+    return root

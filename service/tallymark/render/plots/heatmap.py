@@ -1,0 +1,164 @@
+"""The confusion heat map."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.patches import Rectangle
+from rich.cells import cell_len
+
+from tallymark.core.arrays import Bools, Floats, Ints, divide
+from tallymark.render.plots.facts import counts_of, worst_of
+from tallymark.render.plots.sheet import BAND, BLUE, INK, MUTED, ORANGE, SMALL, Caption, Sheet
+from tallymark.render.plots.wording import amount, class_names, percent, sentences, shortened
+from tallymark.schemas.results import ClassCounts, Confusion, OperatingPoint, Report, Sweep
+
+_MOST_CLASSES = 20
+_MOST_CONFUSED = 16
+_KEY = "Blue is right and orange is wrong. Shade shows each cell's share of its {} class."
+_NORMALIZED = {"true": "its actual class", "pred": "its predicted class", "all": "all rows"}
+
+
+class _Grid(NamedTuple):
+    rows: Sequence[str]
+    columns: Sequence[str]
+    values: Floats
+    shares: Floats
+    right: Bools
+    normalized: bool = False
+
+
+def of_confusion(sheet: Sheet, result: Confusion) -> Caption:
+    if result.labels is None:
+        return _of_labels(sheet, result.classes)
+    true, predicted, values = _cells(result)
+    size = len(result.labels)
+    kept = np.arange(size) if size <= _MOST_CLASSES else _most_confused(true, predicted, values, size)
+    inside = np.isin(true, kept) & np.isin(predicted, kept)
+    matrix = np.zeros((len(kept), len(kept)))
+    matrix[np.searchsorted(kept, true[inside]), np.searchsorted(kept, predicted[inside])] = values[inside]
+    classes = [result.classes[each] for each in kept]
+    if result.normalize in ("true", "pred"):
+        shares = matrix
+    elif result.normalize == "all":
+        shares = divide(matrix, np.bincount(true, values, size)[kept, None])
+    else:
+        shares = divide(matrix, np.array([[each.support] for each in classes], dtype=np.float64))
+    names = class_names(classes)
+    _draw(sheet, _Grid(names, names, matrix, shares, np.eye(len(kept), dtype=np.bool_), bool(result.normalize)))
+    note = sentences(
+        f"Numbers are shares of {_NORMALIZED[result.normalize]}." if result.normalize else "",
+        _KEY.format("predicted" if result.normalize == "pred" else "actual"),
+        f"These are the {len(kept)} most confused of {size:,} classes." * (len(kept) < size),
+    )
+    return Caption("Confusion matrix", note)
+
+
+def of_report(sheet: Sheet, result: Report) -> Caption:
+    if result.task == "multilabel":
+        return _of_labels(sheet, result.classes)
+    first, *others = result.classes
+    names = class_names(result.classes)
+    mirrored = len(others) == 1 and np.allclose([first.tp, first.fp], [others[0].tn, others[0].fn], 1e-9, 0)  # type: ignore[arg-type]
+    _two_by_two(sheet, first, names[0], names[1] if mirrored else "any other")
+    return Caption("Confusion matrix", _KEY.format("actual"))
+
+
+def at_best(sheet: Sheet, result: Sweep) -> Caption:
+    assert result.best is not None
+    _two_by_two(sheet, result.best, shortened([result.pos_label or ""])[0], "any other")
+    return Caption(f"At the best threshold, {result.best.threshold:.6g}", _KEY.format("actual"))
+
+
+def _cells(result: Confusion) -> tuple[Ints, Ints, Floats]:
+    """The row, column and value of each cell that is not empty."""
+    if result.cells is None:
+        matrix = np.array(result.matrix, dtype=np.float64)
+        true, predicted = np.nonzero(matrix)
+        return true, predicted, matrix[true, predicted]
+    place = {label: index for index, label in enumerate(result.labels or ())}
+    return (
+        np.array([place[cell.y_true] for cell in result.cells], dtype=np.intp),
+        np.array([place[cell.y_pred] for cell in result.cells], dtype=np.intp),
+        np.array([cell.count for cell in result.cells], dtype=np.float64),
+    )
+
+
+def _most_confused(true: Ints, predicted: Ints, values: Floats, size: int) -> Ints:
+    """Both classes of each of the largest mistakes, so that those mistakes are in the picture."""
+    wrong = np.flatnonzero(true != predicted)
+    largest = wrong[np.argsort(-values[wrong], kind="stable")[: _MOST_CONFUSED**2]]
+    ranked = dict.fromkeys([*np.column_stack([true[largest], predicted[largest]]).ravel().tolist(), *range(size)])
+    return np.sort(list(ranked)[:_MOST_CONFUSED])
+
+
+def _two_by_two(sheet: Sheet, counts: ClassCounts | OperatingPoint, name: str, other: str) -> None:
+    values = np.array([[counts.tp, counts.fn], [counts.fp, counts.tn]], dtype=np.float64)
+    shares = divide(values, values.sum(axis=1, keepdims=True))
+    _draw(sheet, _Grid([name, other], [name, other], values, shares, np.eye(2, dtype=np.bool_)))
+
+
+def _of_labels(sheet: Sheet, classes: Sequence[ClassCounts]) -> Caption:
+    """A multilabel task has no matrix. Each label's own four counts make one row."""
+    shown = worst_of(classes, _MOST_CLASSES, lambda each: (each.fp or 0) + (each.fn or 0))
+    c = counts_of(shown)
+    values, totals = np.column_stack([c.tp, c.fn, c.fp, c.tn]), np.column_stack([c.actual, c.fp + c.tn])
+    grid = _Grid(
+        class_names(shown),
+        ["yes", "no", "yes", "no"],
+        values,
+        divide(values, totals.repeat(2, axis=1)),
+        np.tile([True, False, False, True], (len(shown), 1)),
+    )
+    width = 0.95
+    _draw_cells(sheet, grid, width, 0.3)
+    for column, name in enumerate(grid.columns):
+        sheet.text((column + 0.5) * width, -0.14, f"predicted {name}", ha="center", size=SMALL, color=MUTED)
+    for column, name in ((1, "Actual yes"), (3, "Actual no")):
+        sheet.text(column * width, -0.36, name, ha="center", weight="bold")
+    left_out = f"These are the {len(shown)} of {len(classes):,} labels with the most mistakes."
+    return Caption("Confusion by label", sentences(_KEY.format("actual"), left_out * (len(shown) < len(classes))))
+
+
+def _draw(sheet: Sheet, grid: _Grid) -> None:
+    size = len(grid.rows)
+    height = max(min(3.0 / size, 1.1), 0.3)
+    width = max(height * 1.15, 0.075 * max(len(_written(grid, value)) for value in grid.values.ravel()) + 0.1)
+    _draw_cells(sheet, grid, width, height)
+    slanted = 0.078 * max(map(cell_len, grid.columns)) > width - 0.06
+    for column, name in enumerate(grid.columns):
+        turn = {"rotation": 40, "ha": "right"} if slanted else {"ha": "center"}
+        sheet.text((column + 0.5) * width, size * height + 0.14, name, **turn)
+    sheet.text(size * width / 2, -0.16, "Predicted", ha="center", color=MUTED)
+    sheet.text(size * width + 0.16, size * height / 2, "Actual", ha="center", color=MUTED, rotation=-90)
+    sheet.figure.add_artist(Rectangle((0, 0), size * width, -size * height, fc=BAND, lw=0, zorder=-1))
+
+
+def _draw_cells(sheet: Sheet, grid: _Grid, width: float, height: float) -> None:
+    roomy, gap = height >= 0.6, 0.012
+    for row, name in enumerate(grid.rows):
+        sheet.text(-0.1, (row + 0.5) * height, name, ha="right")
+    for (row, column), value in np.ndenumerate(grid.values):
+        x, y, share = (column + 0.5) * width, (row + 0.5) * height, grid.shares[row, column]
+        if value:
+            # The root keeps a rare mistake visible, and the ceiling keeps the text readable.
+            cell = Rectangle(
+                (column * width + gap, -row * height - gap),
+                width - 2 * gap,
+                2 * gap - height,
+                fc=BLUE if grid.right[row, column] else ORANGE,
+                alpha=0.05 + 0.55 * min(share, 1) ** 0.5,
+                lw=0,
+            )
+            sheet.figure.add_artist(cell)
+        elif len(grid.columns) > 6:
+            continue
+        with_share = roomy and value and not grid.normalized
+        look = {"size": 12 if roomy else SMALL, "color": INK if value else MUTED}
+        sheet.text(x, y - (0.08 if with_share else 0), _written(grid, value), ha="center", **look)
+        if with_share:
+            sheet.text(x, y + 0.13, percent(share), ha="center", size=SMALL)
+
+
+def _written(grid: _Grid, value: float) -> str:
+    return percent(value) if grid.normalized else amount(value)

@@ -1,0 +1,64 @@
+"""Which plots each result can give."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from tallymark.render.plots import calibration, checks, curves, heatmap, metrics
+from tallymark.render.plots.sheet import Caption, Drawing, Sheet
+from tallymark.schemas.options import Plot
+from tallymark.schemas.results import Comparison, Confusion, Gate, Report, Result, Sweep
+
+# How to get a plot that a result lacks.
+HINTS: Mapping[Plot, str] = {
+    "confusion": "Ask confusion for the matrix.",
+    "thresholds": "Ask sweep for it.",
+    "pr": "Ask sweep for it.",
+    "roc": "Ask sweep for it.",
+    "calibration": "Add metrics=ece to a report, a sweep or a comparison.",
+    "classes": "It needs a per-class metric, and is not for a gate or a binary sweep.",
+    "slices": "Add slices to a report or a comparison, with at least one slice that reaches min_support.",
+    "delta": "Ask compare for it.",
+    "checks": "Ask gate for it.",
+}
+
+
+def plots_of(result: Result) -> dict[Plot, Drawing]:
+    """The first is the default."""
+    return {name: _of(draw, result) for name, (draw, possible) in _menu(result).items() if possible}
+
+
+def _of(draw: Callable[[Sheet, Any], Caption], result: Result) -> Drawing:
+    return lambda sheet: draw(sheet, result)
+
+
+def _menu(result: Result) -> dict[Plot, tuple[Callable[[Sheet, Any], Caption], object]]:
+    match result:
+        case Confusion():
+            return {"confusion": (heatmap.of_confusion, True), "classes": (metrics.by_class, True)}
+        case Report():
+            counted = result.task != "multiclass" and result.classes[0].tp is not None
+            return {
+                "classes": (metrics.by_class, True),
+                "confusion": (heatmap.of_report, counted),
+                "slices": (metrics.by_slice, any(not each.skipped for each in result.slices or ())),
+                "calibration": (calibration.draw, result.calibration),
+            }
+        case Sweep():
+            return {
+                "thresholds": (curves.thresholds, True),
+                "pr": (curves.precision_recall, True),
+                "roc": (curves.roc, True),
+                "confusion": (heatmap.at_best, result.best),
+                "classes": (metrics.at_best_by_class, result.classes),
+                "calibration": (calibration.draw, result.calibration),
+            }
+        case Comparison():
+            return {
+                "delta": (metrics.differences, True),
+                "classes": (metrics.differences_by_class, any(each.metrics for each in result.delta.classes)),
+                "slices": (metrics.differences_by_slice, any(not each.skipped for each in result.slices or ())),
+                "calibration": (calibration.draw, result.candidate.calibration),
+            }
+        case Gate():
+            return {"checks": (checks.draw, True)}
+    raise TypeError(f"{type(result).__name__} has no plots")

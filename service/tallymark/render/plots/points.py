@@ -1,0 +1,86 @@
+"""Rows of points with their intervals, in panels side by side."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Rectangle
+from matplotlib.ticker import MaxNLocator
+
+from tallymark.render.plots.sheet import BAND, BLUE, MUTED, SMALL, Sheet
+from tallymark.render.plots.wording import number
+from tallymark.schemas.results import Interval
+
+ROW = 0.25
+# Beyond this, matplotlib's own arithmetic overflows.
+_FARTHEST = 1e100
+
+
+class Point(NamedTuple):
+    value: float | None
+    interval: Interval | None = None
+    colour: str = BLUE
+    marker: str = "o"
+
+
+@dataclass(frozen=True)
+class Panel:
+    title: str
+    points: Sequence[Point]
+    # Drawn as a dashed line.
+    reference: float | None = None
+    # The least and the greatest value that are possible.
+    bounds: tuple[float, float] = (-np.inf, np.inf)
+    signed: bool = False
+
+    def places(self) -> list[float]:
+        ends = [end for point in self.points if point.interval for end in (point.interval.low, point.interval.high)]
+        return [each for each in (self.reference, *ends, *(point.value for point in self.points)) if each is not None]
+
+
+def draw_panels(
+    sheet: Sheet, rows: Sequence[str], panels: Sequence[Panel], top: float = 0, width: float | None = None
+) -> float:
+    """Panels with the same bounds share a scale. Returns the right edge."""
+    width = width or {1: 3.2, 2: 2.0}.get(len(panels), 1.45)
+    stride = width + 0.72
+    right = stride * len(panels) - 0.1
+    for row, name in enumerate(rows):
+        sheet.text(-0.12, top + (row + 0.5) * ROW, name, ha="right")
+        if row % 2 == 0:
+            sheet.figure.add_artist(Rectangle((0, -top - (row + 1) * ROW), right, ROW, fc=BAND, lw=0, zorder=-1))
+    for column, panel in enumerate(panels):
+        left = column * stride
+        axes = sheet.axes(left, top, width, len(rows) * ROW)
+        _scale(axes, [place for each in panels if each.bounds == panel.bounds for place in each.places()], panel.bounds)
+        _draw_points(axes, panel)
+        sheet.text(left, top - 0.16, panel.title, weight="bold")
+        for row, point in enumerate(panel.points):
+            value = number(point.value, signed=panel.signed)
+            sheet.text(left + width + 0.56, top + (row + 0.5) * ROW, value, ha="right", size=SMALL, color=MUTED)
+    return right
+
+
+def _scale(axes: Axes, places: Sequence[float], bounds: tuple[float, float]) -> None:
+    low, high = np.clip([min(places, default=0), max(places, default=1)], -_FARTHEST, _FARTHEST)
+    # A floor on the span keeps tiny differences from looking large.
+    slack = max(0.05 * max(abs(low), abs(high), 0.2) - (high - low), 0) / 2
+    locator = MaxNLocator(4 if axes.get_position().width > 1.9 else 3, steps=[1, 2, 2.5, 5, 10])
+    ticks = np.array(locator.tick_values(max(low - slack, bounds[0]), min(high + slack, bounds[1])))
+    margin = 0.06 * (ticks[-1] - ticks[0])
+    axes.set(xticks=ticks, xlim=(ticks[0] - margin, ticks[-1] + margin), yticks=[])
+    axes.xaxis.set_major_formatter(lambda value, _: f"{round(value, 12) + 0:,.6g}")
+    axes.grid(axis="x")
+
+
+def _draw_points(axes: Axes, panel: Panel) -> None:
+    axes.set_ylim(len(panel.points) - 0.5, -0.5)
+    if panel.reference is not None:
+        axes.axvline(float(np.clip(panel.reference, -_FARTHEST, _FARTHEST)), color=MUTED, lw=1, dashes=(3, 2))
+    for row, point in enumerate(panel.points):
+        if point.interval:
+            axes.plot([point.interval.low, point.interval.high], [row, row], color=point.colour, lw=2.2, alpha=0.45)
+        if point.value is not None:
+            axes.plot(min(point.value, _FARTHEST), row, marker=point.marker, color=point.colour, ms=6, mew=0)
