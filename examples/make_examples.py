@@ -11,7 +11,7 @@ from sklearn.model_selection import cross_val_predict, train_test_split
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler, minmax_scale, scale
+from sklearn.preprocessing import StandardScaler, scale
 
 HERE = Path(__file__).parent
 
@@ -38,7 +38,7 @@ def breast_cancer() -> None:
             "baseline_pred": data.target_names[baseline.argmax(axis=1)],
             "baseline_score": baseline[:, 0].round(6),
             "texture": np.where(features[:, 1] > np.median(features[:, 1]), "coarse", "fine"),
-            "area": minmax_scale(features[:, 3]),
+            "area": (features[:, 3] - features[:, 3].min()) / np.ptp(features[:, 3]),
         },
     )
 

@@ -21,6 +21,7 @@ class Limits(BaseSettings):
     max_slices: PositiveInt = 1_000
     max_checks: PositiveInt = 10_000
     max_curve_points: PositiveInt = 1_000_000
+    max_exact_scores: PositiveInt = 1_000_000
     max_work: PositiveInt = 1_000_000_000
 
     def check(self, setting: str, amount: float, what: str, advice: str = "Send less") -> None:

@@ -17,6 +17,10 @@ def divide(top: Any, bottom: Any) -> Floats:
     return ratio
 
 
+def are_probabilities(scores: Floats) -> bool:
+    return bool(scores.min(initial=0) >= 0 and scores.max(initial=1) <= 1)
+
+
 def sum_by(index: Ints, amounts: Numbers | None, size: int) -> Floats:
     """Add up `amounts` (ones, if None) by `index`. A second axis, of replicates, is kept."""
     if amounts is None or amounts.ndim == 1:

@@ -23,6 +23,7 @@ class Cells:
     def of(cls, rows: Rows) -> "Cells":
         sides = [rows.truth, *(model.predicted for model in rows.models if model.predicted is not None)]
         cells: list[Answers]
+        places: Ints
         if isinstance(rows.truth, LabelSets):
             keys = np.sum([fingerprint(side, salt) for salt, side in enumerate(sides)], axis=0)
             _, first, places = np.unique(keys, return_index=True, return_inverse=True)

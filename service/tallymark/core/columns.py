@@ -42,7 +42,7 @@ class Labels:
             present[part] = True
             if present.all():
                 break
-        return np.flatnonzero(present).tolist()  # type: ignore[no-any-return]
+        return np.flatnonzero(present).tolist()
 
     def where(self, test: Callable[[str | None], bool]) -> Ints:
         """The rows whose value passes `test`."""
@@ -108,6 +108,8 @@ class Columns:
     fault: Callable[[str, str, int], Fault] = fault_in_row
     # Whether a tally has rounded the scores down onto the grid.
     rounded: bool = False
+    # Warnings from reading, by code.
+    notes: Mapping[str, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.y_true)
@@ -126,9 +128,8 @@ class Columns:
 
     def refuse(self, code: str, role: str, rows: Ints, problem: Callable[[int], str], fix: str) -> InputError:
         """An error about these `rows` of one column. `problem` words what is wrong in a row."""
-        return cell_error(
-            code, [self.fault(problem(row), role, row) for row in rows[:MAX_FAULTS].tolist()], len(rows), fix
-        )
+        faults = [self.fault(problem(row), role, row) for row in rows[:MAX_FAULTS].tolist()]
+        return cell_error(code, faults, len(rows), fix)
 
 
 def cell_error(code: str, faults: Sequence[Fault], total: int, fix: str) -> InputError:

@@ -37,7 +37,7 @@ class Counts:
 
 @dataclass(frozen=True)
 class Agreement:
-    """How whole rows agree with the truth. `classes` has the class on its first axis, and the rest have no such axis."""
+    """How whole rows agree with the truth. Only `classes` and `positions` have a class axis, which comes first."""
 
     classes: Counts
     right: Floats
@@ -51,7 +51,7 @@ class Agreement:
 
     @classmethod
     def binary(cls, c: Counts) -> "Agreement":
-        both = Counts(*(np.stack(pair) for pair in ((c.tn, c.tp), (c.fn, c.fp), (c.fp, c.fn), (c.tp, c.tn))))
+        both = Counts.of(np.array([(c.tn, c.tp), (c.fn, c.fp), (c.fp, c.fn), (c.tp, c.tn)]))
         wrong = c.fp + c.fn
         return cls(both, c.tp + c.tn, wrong, np.arange(2.0), wrong, wrong)
 

@@ -86,9 +86,9 @@ def with_delta(each: Sequence[Any]) -> list[Any]:
     return [*each, each[0].minus(each[1]) if isinstance(each[0], Guard) else each[0] - each[1]]
 
 
-def estimates_of(metric: Metric, raws: Sequence[Floats], plan: Plan, *, averaged: bool = False) -> list[Estimate]:
-    """From each model's raw value. An average has had its stand-ins already."""
-    values = raws if averaged else [filled(metric, raw, plan) for raw in raws]
+def estimates_of(name: Named, raws: Sequence[Floats], plan: Plan) -> list[Estimate]:
+    """From each model's raw value. A mean has had its stand-ins already."""
+    values = [filled(name.metric, raw, plan) for raw in raws] if name.average in (None, "micro") else raws
     return [Estimate(value, np.isnan(raw)) for value, raw in zip(with_delta(values), with_delta(raws), strict=True)]
 
 
@@ -107,7 +107,17 @@ def with_spread(
         Estimate(
             each.value,
             each.undefined,
-            Spread(np.where(each.undefined, np.nan, each.value), variance, *guard, *ends, method, enough),
+            Spread(
+                np.where(each.undefined, np.nan, each.value),
+                variance,
+                guard.drop,
+                guard.rise,
+                guard.open_below,
+                guard.open_above,
+                *ends,
+                method,
+                enough,
+            ),
         )
         for each, variance, guard, ends, enough in zip(
             estimates, variances, with_delta(guards), ranges, ample, strict=False

@@ -7,11 +7,10 @@ import numpy as np
 
 from tallymark.core.arrays import Floats, Ints
 from tallymark.core.cells import Cells, Counter
-from tallymark.core.counts import Agreement
+from tallymark.core.counts import Counts
 from tallymark.core.estimates import Estimates, Plan
 from tallymark.core.from_counts import from_counts, replicates
-from tallymark.core.from_scores import from_scores, scored_classes, support_of
-from tallymark.core.metrics import Named
+from tallymark.core.from_scores import from_scores
 from tallymark.core.rows import LabelSets, Rows
 
 # Costs in units of work, which take very roughly 20 ns each.
@@ -27,41 +26,32 @@ class View:
     estimates: Estimates
     reported: Ints
     support: Floats
-    agreement: Agreement | None
-    scored: set[int]
+    counts: Counts | None
 
 
 def evaluate(rows: Rows, plan: Plan) -> list[View]:
     """One view a model, and for two models a third: the candidate minus the baseline."""
     size, views = len(rows.classes), 2 * len(rows.models) - 1
     found: list[Estimates] = [{} for _ in range(views)]
-    observed: Sequence[Agreement | None] = [None] * len(rows.models)
+    counts: list[Counts | None] = [None] * views
     if all(model.predicted is not None for model in rows.models):
         cells = Cells.of(rows)
         counters = [Counter(cells.truth, predicted, size, rows.selected, plan.beta) for predicted in cells.predicted]
-        observed = agreements = [counter.agreement(cells.mass) for counter in counters]
+        agreements = [counter.agreement(cells.mass) for counter in counters]
+        counts[: len(counters)] = [agreement.classes for agreement in agreements]
         support, reported = agreements[0].classes.actual, [counter.reported for counter in counters]
         if of_labels := [metric for metric in plan.metrics if not metric.from_scores]:
             found = from_counts(cells, counters, agreements, replace(plan, metrics=of_labels))
     else:
-        support = support_of(rows, rows.mass)
+        support = rows.support
         reported = [np.flatnonzero(support) if rows.selected is None else rows.selected] * len(rows.models)
-    scored: set[int] = set()
+
     if of_scores := [metric for metric in plan.metrics if metric.from_scores]:
-        scored = set.intersection(*(scored_classes(rows, model) for model in rows.models))
         more = from_scores(rows, reported, replace(plan, metrics=of_scores))
         found = [{**first, **second} for first, second in zip(found, more, strict=True)]
     if views > 1:
         reported.append(np.union1d(*reported) if rows.selected is None else rows.selected)
-    return [
-        View(*each, support, agreement, scored)
-        for *each, agreement in zip(found, reported, [*observed, None], strict=False)
-    ]
-
-
-def has_class(view: View, name: Named, label: int) -> bool:
-    """A class with no score column has no metrics of scores."""
-    return not name.metric.from_scores or label in view.scored
+    return [View(found[view], reported[view], support, counts[view]) for view in range(views)]
 
 
 def work(rows: Rows, plan: Plan, groups: Sequence[int] = ()) -> float:

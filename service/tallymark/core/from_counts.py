@@ -41,10 +41,7 @@ def from_counts(
     points = [
         _measure(counter, agreement, cells.mass, plan) for counter, agreement in zip(counters, observed, strict=True)
     ]
-    found = {
-        name: estimates_of(name.metric, [point[name] for point in points], plan, averaged=name.average in _MEANS)
-        for name in points[0]
-    }
+    found = {name: estimates_of(name, [point[name] for point in points], plan) for name in points[0]}
     if plan.intervals:
         variances = _bootstrap(cells, counters, points, plan)
         known = [
@@ -57,9 +54,6 @@ def from_counts(
                 if name.average is None and (closed_form := each.closed_form(name.metric)):
                     found[name][model] = replace(estimates[model], uncertainty=closed_form)
     return [{name: estimates[view] for name, estimates in found.items()} for view in range(2 * len(counters) - 1)]
-
-
-_MEANS = ("macro", "weighted", "samples")
 
 
 def _pooled(counter: Counter, counts: Counts) -> Counts:
@@ -91,9 +85,11 @@ def _draws(cells: Cells, classes: int, seed: int) -> Iterator[Floats]:
     width = max(1, _CHUNK // (size + (len(cells.truth.classes) if isinstance(cells.truth, LabelSets) else 0)))
     # Weights so small that their squares underflow add nothing to the variance.
     scale = np.maximum(cells.square / cells.mass, cells.mass * 1e-30)
+    # Rounded, because the sampler changes method at a shape of exactly 1, which the last digit of a sum must not decide.
+    shape = np.round(cells.mass / scale, 9)
     random = np.random.default_rng(seed)
     for start in range(0, total, width):
-        yield random.gamma((cells.mass / scale)[:, None], scale[:, None], (len(scale), min(width, total - start)))
+        yield random.gamma(shape[:, None], scale[:, None], (len(scale), min(width, total - start)))
 
 
 def _bootstrap(
@@ -155,8 +151,10 @@ class _Unseen:
         values = filled(metric, raw, self.plan)
         share = shares(values, 1 if name.average == "macro" else counts.actual[reported], self.plan)
         # One wrong row is a miss in one class and a false alarm in another, so each kind of count adds its worst.
-        steps = (np.sort(np.maximum(sign * moves[:, reported] * share, 0))[:, -self.span :].sum() for sign in (-1, 1))
-        return Guard(*steps, *open_ends(metric, values, np.isnan(raw), share))
+        drop, rise = (
+            np.sort(np.maximum(sign * moves[:, reported] * share, 0))[:, -self.span :].sum() for sign in (-1, 1)
+        )
+        return Guard(drop, rise, *open_ends(metric, values, np.isnan(raw), share))
 
     def _moves(self, metric: Metric, counts: Counts, squares: Counts) -> Floats:
         """The change from one more tp, fp, fn and tn, stacked."""

@@ -36,7 +36,7 @@ def text_of(value: object) -> str | None:
         return None if np.isnan(value) else str(int(value) if value.is_integer() else value)
     if isinstance(value, Decimal):
         return None if value.is_nan() else format(value, "f")
-    raise TypeError({dict: "an object", list: "a list"}.get(type(value), f"a {type(value).__name__}"))
+    raise TypeError("an object" if isinstance(value, dict) else f"a {type(value).__name__}")
 
 
 def canonical(text: str | None, *, ignore_case: bool = False) -> str | None:

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from tallymark.core.arrays import Bools, Floats, Ints, scramble, spans
+from tallymark.core.arrays import Bools, Floats, Ints, scramble, spans, sum_by
 from tallymark.core.columns import Labels
 
 Task = Literal["binary", "multiclass", "multilabel"]
@@ -64,8 +64,8 @@ def is_class(answers: Answers, label: int) -> Bools:
 def are_right(truth: Answers, predicted: Answers) -> Bools:
     if isinstance(truth, LabelSets) and isinstance(predicted, LabelSets):
         shared = np.bincount(truth.rows[truth.also_in(predicted)], minlength=len(truth))
-        return np.equal(2 * shared, np.diff(truth.offsets) + np.diff(predicted.offsets))
-    return np.equal(np.asarray(truth), np.asarray(predicted))
+        return np.asarray(2 * shared == np.diff(truth.offsets) + np.diff(predicted.offsets))
+    return np.asarray(truth == predicted)
 
 
 @dataclass(frozen=True)
@@ -118,6 +118,22 @@ class Rows:
     def square(self) -> Floats | None:
         """What each row adds to the variance of a count. A count is real rows, and a weight is not."""
         return self.mass if self.weight is None or self.mass is None else self.mass * self.weight
+
+    def by_class(self, amounts: Floats | None) -> Floats:
+        """One amount a row (1, if None), summed over the rows that are truly of each class."""
+        if isinstance(self.truth, LabelSets):
+            return sum_by(self.truth.classes, None if amounts is None else amounts[self.truth.rows], len(self.classes))
+        return sum_by(self.truth, amounts, len(self.classes))
+
+    @cached_property
+    def support(self) -> Floats:
+        return self.by_class(self.mass)
+
+    @cached_property
+    def scored_classes(self) -> set[int]:
+        """Those that every model has scores for. A binary task's one column ranks the other class too, in reverse."""
+        found = set.intersection(*(set(model.scored) for model in self.models))
+        return set(range(len(self.classes))) if found and self.task == "binary" else found
 
     def take(self, rows: Ints) -> "Rows":
         return replace(

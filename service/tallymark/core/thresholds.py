@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from math import ceil, log
 from typing import Any, NamedTuple
 
@@ -103,9 +104,7 @@ def safe_points(
     safe = np.ones(len(points), dtype=np.bool_)
     for condition in conditions:
         counts = candidates.counts(points)
-        binomial = Binomial.of_counts(
-            lambda c, metric=condition.metric: parts_at(metric, c), counts, squares.counts(points)
-        )  # type: ignore[misc]
+        binomial = Binomial.of_counts(partial(parts_at, condition.metric), counts, squares.counts(points))
         safe &= _shown(condition, binomial, sides, tail / len(conditions))
     return points[safe]
 

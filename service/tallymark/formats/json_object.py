@@ -27,7 +27,7 @@ def read_json_object(kind: Kind, text: Text, query: TextOptions, limits: Limits)
         try:
             members = _members(kind, text)
         except msgspec.DecodeError:
-            members = _members(kind, with_constants_replaced(text))
+            members = _members(kind, with_constants_replaced(text, members_are_options=True))
         return _job(kind, {key: raw for key, raw in members.items() if raw != _NULL}, query, limits)
     except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
         raise unreadable(error) from None
@@ -80,7 +80,7 @@ def _job(kind: Kind, members: dict[str, msgspec.Raw], query: TextOptions, limits
 
 def _slices(raw: msgspec.Raw, limits: Limits) -> dict[str, msgspec.Raw]:
     text = memoryview(raw)
-    if text[:1] != b"{":
+    if text[0] != ord("{"):
         raise InputError(
             "invalid_value", 'slices must be an object of name to column, such as {"region": ["EU", "NA"]}.'
         )
@@ -95,7 +95,7 @@ def _slices(raw: msgspec.Raw, limits: Limits) -> dict[str, msgspec.Raw]:
 
 
 def _column(raw: msgspec.Raw, role: str, name: str, budget: Budget) -> Any:
-    if memoryview(raw)[:1] != b"[":
+    if memoryview(raw)[0] != ord("["):
         raise InputError("invalid_value", f"{quote(name)} must be an array with one entry per row.")
     builder = builder_for(role, budget, name)
     read_array(memoryview(raw), builder)

@@ -38,12 +38,14 @@ def unreadable(error: Exception) -> InputError:
     )
 
 
-def with_constants_replaced(text: Text) -> bytearray:
+def with_constants_replaced(text: Text, *, members_are_options: bool = False) -> bytearray:
     """Python writes bare NaN and Infinity. As null and 1e999 they are JSON, and get an error that names their row."""
     fixed = bytearray()
     for found in _UP_TO_CONSTANT.finditer(text):
         fixed += found[1]
-        fixed += _CONSTANTS.get(found[2], found[2])
+        # As null, an option of NaN would pass for one that was not given.
+        is_option = members_are_options and found[2] == b"NaN" and fixed[-100:].rstrip().endswith(b":")
+        fixed += b"1e999" if is_option else _CONSTANTS.get(found[2], found[2])
     return fixed
 
 
@@ -56,7 +58,7 @@ def decode(text: Text | msgspec.Raw) -> Any:
 
 
 def refuse_repeated_keys(text: Text, members: Mapping[str, msgspec.Raw]) -> None:
-    """msgspec keeps the last value of a repeated key. Each Raw is a view of `text`, so an earlier one shows as a gap."""
+    """msgspec keeps the last value of a repeated key. Each Raw is a view of `text`, so an earlier one is a gap."""
 
     def address(view: Any) -> int:
         return int(np.frombuffer(view, np.uint8).ctypes.data)

@@ -5,7 +5,6 @@ import numpy as np
 from tallymark.core.arrays import divide
 from tallymark.core.estimates import Estimates
 from tallymark.core.evaluation import View
-from tallymark.core.from_scores import support_of
 from tallymark.core.metrics import METRICS, Named
 from tallymark.core.rows import Rows
 from tallymark.errors import listing, quote
@@ -44,8 +43,8 @@ def reversed_scores(estimates: Estimates, rows: Rows) -> dict[str, str]:
 def uneven_weights(rows: Rows) -> dict[str, str]:
     if rows.weight is None:
         return {}
-    effective = divide(support_of(rows, rows.mass) ** 2, support_of(rows, rows.square))
-    thin = np.flatnonzero((effective < _FEW_EFFECTIVE_ROWS) & (effective < 0.9 * support_of(rows, rows.count)))
+    effective = divide(rows.support**2, rows.by_class(rows.square))
+    thin = np.flatnonzero((effective < _FEW_EFFECTIVE_ROWS) & (effective < 0.9 * rows.by_class(rows.count)))
     if not len(thin):
         return {}
     label = thin[effective[thin].argmin()]

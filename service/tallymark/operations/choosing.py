@@ -12,7 +12,7 @@ from tallymark.core.curves import Curve, rank
 from tallymark.core.estimates import Estimate, Plan, estimates_of, filled
 from tallymark.core.from_counts import from_counts
 from tallymark.core.from_scores import class_scores
-from tallymark.core.metrics import METRICS, NAMES
+from tallymark.core.metrics import METRICS, NAMES, Named
 from tallymark.core.metrics.definition import Metric
 from tallymark.core.rows import Rows, is_class
 from tallymark.core.thresholds import (
@@ -122,7 +122,9 @@ class Chooser:
 
     def _estimates(self, counts: Counts, squares: Counts | None) -> list[Estimate]:
         if squares is None:
-            return [estimates_of(metric, [parts_at(metric, counts).value], self.plan)[0] for metric in self.at_point]
+            return [
+                estimates_of(Named(metric), [parts_at(metric, counts).value], self.plan)[0] for metric in self.at_point
+            ]
         cells = Cells.binary(counts, squares)
         counter = Counter(cells.truth, cells.predicted[0], 2, None, self.plan.beta)
         (found,) = from_counts(
@@ -162,11 +164,11 @@ class Chooser:
             each.metric.name for each in self.conditions if self.unsafe and not can_be_shown_safe(each.metric)
         ]:
             found["no_safe_threshold"] = (
-                f"There is no sound test of {unsupported[0]} across thresholds. Require a proportion, such as precision."
+                f"{unsupported[0]} has no sound test across thresholds. Require a proportion, such as precision."
             )
         elif self.unsafe:
             found["no_safe_threshold"] = (
-                f"These rows cannot show that any threshold for {listing(self.unsafe)} meets {wanted} at this confidence. "
+                f"No threshold for {listing(self.unsafe)} can be shown to meet {wanted} at this confidence. "
                 "That takes more rows or an easier condition."
             )
         return found

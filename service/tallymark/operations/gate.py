@@ -8,8 +8,7 @@ import numpy as np
 
 from tallymark.core.columns import Columns
 from tallymark.core.estimates import Estimate, Plan
-from tallymark.core.evaluation import View, evaluate, has_class, work
-from tallymark.core.from_scores import support_of
+from tallymark.core.evaluation import View, evaluate, work
 from tallymark.core.metrics import NAMES
 from tallymark.core.rows import Rows
 from tallymark.errors import listing, quote, suggestion
@@ -56,7 +55,7 @@ def gate(columns: Columns, options: GateOptions, limits: Limits) -> Gate:
         outcome: dict[str, Any]
         subject = _subject(item, rows)
         if item.slice in skipped:
-            reason = f"{subject} was not checked: there are {parts[item.slice].total:,} rows, and min_support is {options.min_support:,}."
+            reason = f"{subject} was not checked: the slice has under {options.min_support:,} rows."
             outcome = {"verdict": "skipped", "value": None, "reason": reason}
         elif item.check.name in SIZES:
             outcome = judge.size(item.check, subject, source.size(item))
@@ -169,7 +168,7 @@ class _Source:
 
     def size(self, item: _Item) -> float:
         part = self.parts[item.slice]
-        return part.total if item.label is None else float(support_of(part, part.mass)[item.label])
+        return part.total if item.label is None else float(part.support[item.label])
 
     def estimate(self, item: _Item) -> Estimate:
         check, name = item.check, NAMES[item.check.name]
@@ -177,7 +176,11 @@ class _Source:
             part = self._models(self.parts[item.slice], check.delta)
             self.views[item.slice, check.delta] = evaluate(part, self.plans[check.by, check.delta])[-1]
         view = self.views[item.slice, check.delta]
-        if name not in view.estimates or (item.label is not None and not has_class(view, name, item.label)):
+        unscored = name.metric.from_scores and item.label not in {
+            None,
+            *self._models(self.rows, check.delta).scored_classes,
+        }
+        if unscored or name not in view.estimates:
             raise check.refuse(f"{name.key} needs a score column for each class that it covers.", "missing_column")
         estimate = view.estimates[name]
         if item.label is not None:
@@ -225,8 +228,8 @@ def _notes(items: Sequence[_Item], results: Sequence[CheckResult], options: Gate
     }
     if noisy and options.confidence is None:
         found["within_noise"] = (
-            f"The {SHOWN_CONFIDENCE:.0%} interval spans the limit for {listing(list(noisy), 4)}, so other rows could give "
-            "another verdict. Set confidence to take that into account."
+            f"The {SHOWN_CONFIDENCE:.0%} interval spans the limit for {listing(list(noisy), 4)}, "
+            "so other rows could give another verdict. Set confidence to take that into account."
         )
     if skipped := {result.slice.value: None for result in results if result.verdict == "skipped" and result.slice}:
         found["slices_skipped"] = f"Not checked, for having fewer rows than min_support: {listing(list(skipped))}."

@@ -5,6 +5,7 @@ from math import nan
 
 import numpy as np
 
+from tallymark.core.arrays import are_probabilities
 from tallymark.core.estimates import Plan
 from tallymark.core.evaluation import work
 from tallymark.core.metrics import METRICS, NAMES
@@ -34,14 +35,12 @@ def obstacle(metric: Metric, rows: Rows, options: MetricOptions) -> InputError |
             )
         if metric.probabilities and model.scores is not None:
             scores = model.scores
-            if scores.min() < 0 or scores.max() > 1:
+            if not are_probabilities(scores):
                 return InputError(
                     "probabilities_required", f"{name} needs probabilities, but {role} is not within [0, 1]."
                 )
             if scores.shape[1] > 1 and np.abs(scores.sum(axis=1) - 1).max() > _SUM_TOLERANCE:
-                return InputError(
-                    "probabilities_required", f"{name} needs probabilities, but rows of {role} do not add up to 1."
-                )
+                return InputError("probabilities_required", f"{name} needs each row of {role} to add up to 1.")
     return None
 
 

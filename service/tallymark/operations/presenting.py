@@ -94,9 +94,7 @@ class Scribe:
 
     def scorecard(self, view: View, rows: Rows, model: int | None = 0) -> dict[str, Any]:
         """`model` is None for the differences between two."""
-        classes = class_entries(
-            rows, view.reported, view.support, view.agreement and view.agreement.classes, self.names
-        )
+        classes = class_entries(rows, view.reported, view.support, view.counts, self.names)
         card: dict[str, Any] = {"classes": classes}
         for entry in (card, *classes):
             entry.update(metrics={}, intervals={})
@@ -111,7 +109,7 @@ class Scribe:
                 self.write(name.key, estimate, [card])
             elif not name.metric.from_scores:
                 self.write(name.key, estimate[labels], [entry for _, entry in homes], labels, rows.classes)
-            elif scored := [home for home in homes if home[0] in view.scored]:
+            elif scored := [home for home in homes if home[0] in rows.scored_classes]:
                 some = np.array([label for label, _ in scored])
                 self.write(name.key, estimate[some], [entry for _, entry in scored], some, rows.classes)
         if model is not None and Named(METRICS["ece"]) in view.estimates:

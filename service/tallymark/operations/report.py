@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tallymark.core.arrays import are_probabilities
 from tallymark.core.columns import Columns
 from tallymark.core.evaluation import evaluate
 from tallymark.errors import InputError
@@ -55,11 +56,7 @@ def _worst(prepared: Prepared, columns: Columns, most: int) -> list[Mistake]:
     wrong = np.flatnonzero(truth != predicted)
     if len(model.scored) == 1:
         score = model.scores[wrong, 0]
-        middle = (
-            model.threshold
-            if model.threshold is not None
-            else 0.5 * (0 <= model.scores.min() <= model.scores.max() <= 1)
-        )
+        middle = model.threshold if model.threshold is not None else 0.5 * are_probabilities(model.scores)
         sureness = np.where(predicted[wrong] == rows.positive, score - middle, middle - score)
     else:
         column = np.searchsorted(model.scored, predicted[wrong])
@@ -68,7 +65,7 @@ def _worst(prepared: Prepared, columns: Columns, most: int) -> list[Mistake]:
                 "worst_unavailable", "worst needs a score for every class that y_pred has. Check score_labels."
             )
         score = sureness = model.scores[wrong, column]
-    sent = wrong if prepared.origin is None else prepared.origin[wrong]
+    sent: list[int] = (wrong if prepared.origin is None else prepared.origin[wrong]).tolist()
     # Equally sure mistakes go by id, so that the order of the rows does not choose among them.
     order = np.flatnonzero(sureness >= np.sort(sureness)[-most:][0]) if len(wrong) else wrong
     ids = columns.id

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from tallymark.core.arrays import Floats
+from tallymark.core.arrays import Floats, are_probabilities
 from tallymark.core.columns import Columns
 from tallymark.core.estimates import Estimates
 from tallymark.core.evaluation import work
-from tallymark.core.from_scores import from_scores, scored_classes, support_of
+from tallymark.core.from_scores import from_scores
 from tallymark.core.metrics import METRICS, Named
 from tallymark.core.metrics.definition import Metric
 from tallymark.core.rows import Rows
@@ -68,7 +68,7 @@ def _swept_classes(rows: Rows) -> list[int]:
             )
         return [rows.positive]
     labels: list[int] = list(rows.models[0].scored) if rows.selected is None else rows.selected.tolist()
-    if unscored := set(labels) - scored_classes(rows, rows.models[0]):
+    if unscored := set(labels) - rows.scored_classes:
         names = listing([rows.classes[label] for label in sorted(unscored)])
         raise InputError("unknown_label", f"There is no score column for {names}. Correct labels or score_labels.")
     return labels
@@ -103,14 +103,14 @@ def _grid(rows: Rows, options: SweepOptions, classes: int, limits: Limits) -> Fl
         return None
     scores = rows.models[0].scores
     assert scores is not None
-    low, high = (0.0, 1.0) if 0 <= scores.min() <= scores.max() <= 1 else (scores.min(), scores.max())
+    low, high = (0.0, 1.0) if are_probabilities(scores) else (scores.min(), scores.max())
     # Dividing gives 0.3 where linspace gives 0.30000000000000004, which a score of 0.3 would not reach.
     along = np.arange(options.steps) / (options.steps - 1)
     return np.unique(np.clip(low * (1 - along) + high * along, low, high))[::-1]
 
 
 def _by_class(rows: Rows, entries: dict[int, dict[str, Any]], options: SweepOptions) -> dict[str, Any]:
-    support, names = support_of(rows, rows.mass), display_names(rows, np.array(list(entries)), options)
+    support, names = rows.support, display_names(rows, np.array(list(entries)), options)
     for label, entry in entries.items():
         entry.update(
             label=rows.classes[label], name=names.get(label), support=amounts(support[label], whole=rows.weight is None)

@@ -38,9 +38,7 @@ class Judge:
             return {**self._observed(check, said, value), "interval": interval}
         tail, level = 1 - self.confidence, f"{self.confidence * 100:g}% confidence"
         if estimate.uncertainty is None or (interval := _interval(estimate.uncertainty, tail, strict=True)) is None:
-            reason = (
-                f"{said}, but it has no sound interval, so it cannot be judged at {level}. Check it without confidence."
-            )
+            reason = f"{said}, but it has no sound interval, so it cannot be judged at {level}."
             return {"verdict": "inconclusive", "value": value, "reason": reason}
         found = {"value": value, "interval": interval}
         worst, best = (interval.low, interval.high) if check.is_floor else (interval.high, interval.low)
@@ -51,7 +49,8 @@ class Judge:
         if not check.holds(best) and self._fails(check, estimate.uncertainty, tail):
             reason = f"{said}, and with {level} {ends[1]} {_beside(best, check.limit)}. It must be {_wanted(check)}."
             return {**found, "verdict": "fail", "reason": reason}
-        reason = f"{said}, and could be from {_beside(interval.low, check.limit)} to {_beside(interval.high, check.limit)}. It must be {_wanted(check)}."
+        span = " to ".join(_beside(end, check.limit) for end in (interval.low, interval.high))
+        reason = f"{said}, and could be from {span}. It must be {_wanted(check)}."
         if not check.holds(best):
             reason += f" Among {self.family:,} checks, one may miss by this much by chance."
         needed = self._rows_needed(check, estimate.uncertainty, tail)

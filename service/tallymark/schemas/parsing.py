@@ -86,10 +86,10 @@ def _parse(model: type[Strict], name: str, value: Any, *, strict: bool, start: i
 
 def _invalid(error: ValidationError, prefix: tuple[str, ...] = (), start: int = 0) -> InputError:
     def describe(details: ErrorDetails) -> Fault:
-        name, *inner = *prefix, *details["loc"]
-        place = "".join(f"[{part + start}]" for part in inner if isinstance(part, int))
+        path = [*prefix, *details["loc"]]
+        place = "".join(f"[{part + start}]" for part in path[1:] if isinstance(part, int))
         reason = "it is required" if details["type"] == "missing" else details["msg"].removeprefix("Value error, ")
-        return Fault(f"Correct the option {name}{place}: {reason[:1].lower()}{reason[1:]}.")
+        return Fault(f"Correct the option {path[0]}{place}: {reason[:1].lower()}{reason[1:]}.")
 
     faults = [describe(each) for each in error.errors(include_url=False, include_input=False)[:MAX_FAULTS]]
     return InputError("invalid_option", faults[0].message, faults)

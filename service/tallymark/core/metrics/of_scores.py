@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tallymark.core.arrays import Floats, Ints, sum_by
+from tallymark.core.arrays import Floats, Ints, are_probabilities, sum_by
 from tallymark.core.curves import rank_and_place
 from tallymark.core.metrics.definition import Source, metric
 from tallymark.core.metrics.of_ranking import roc_auc
@@ -20,11 +20,12 @@ class ScoredRows:
     scores: Floats
     truth: Ints
     mass: Floats
+    total: int
     k: int
 
     @property
     def binary(self) -> bool:
-        return self.scores.shape[1] == 1
+        return bool(self.scores.shape[1] == 1)
 
     def score_of_truth(self) -> Floats:
         if self.binary:
@@ -95,7 +96,7 @@ def top_k_accuracy(rows: ScoredRows) -> Scored:
     """Share of rows whose true class is among the model's k first choices."""
     if rows.binary:
         score = rows.scores[:, 0]
-        middle = 0.5 if score.min() >= 0 and score.max() <= 1 else 0
+        middle = 0.5 if are_probabilities(score) else 0
         ahead = ((score > middle) != (rows.truth == 1)).astype(np.intp)
     else:
         own = rows.score_of_truth()[:, None]
@@ -110,7 +111,7 @@ def log_loss(rows: ScoredRows) -> Scored:
     """How surprised the model is by the truth, on average. Confident mistakes cost the most."""
     tiny = np.finfo(np.float64).eps
     # The loss has no upper limit. In a calibrated model, an event too rare to have been seen costs about ln(rows).
-    return rows.mean(-np.log(np.clip(rows.score_of_truth(), tiny, 1 - tiny)), worst=np.log(1 + len(rows.truth)))
+    return rows.mean(-np.log(np.clip(rows.score_of_truth(), tiny, 1 - tiny)), worst=np.log(2 + rows.total))
 
 
 @metric(

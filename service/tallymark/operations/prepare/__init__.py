@@ -3,17 +3,16 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from tallymark.core.arrays import Ints
 from tallymark.core.columns import Columns
 from tallymark.core.rows import Rows
 from tallymark.errors import InputError
 from tallymark.limits import Limits
 from tallymark.operations.prepare.classes import encode_labels, encode_slices
-from tallymark.operations.prepare.cleaning import check_lengths, collapse, drop_missing, rows_that_count
+from tallymark.operations.prepare.cleaning import check_lengths, collapse, rows_to_keep
 from tallymark.operations.prepare.models import build_rows
 from tallymark.operations.prepare.shapes import settle_shapes
+from tallymark.operations.rounding import on_grid, rounding_notes
 from tallymark.schemas.options import Options
 
 
@@ -30,6 +29,8 @@ class Prepared:
 
 def prepare(columns: Columns, options: Options, limits: Limits) -> Prepared:
     check_lengths(columns, limits)
+    if columns.rounded:
+        columns = on_grid(columns)
     if (counted := collapse(columns)) is not None:
         try:
             return _prepare(counted, options, limits)
@@ -41,12 +42,10 @@ def prepare(columns: Columns, options: Options, limits: Limits) -> Prepared:
 
 
 def _prepare(columns: Columns, options: Options, limits: Limits) -> Prepared:
-    notes: dict[str, str] = {}
-    columns, origin = drop_missing(columns, options.missing, notes)
-    shaped = settle_shapes(columns, options)
-    words = encode_labels(shaped, options, limits)
+    notes = dict(columns.notes)
+    origin = rows_to_keep(columns, options.missing, notes)
+    shaped = settle_shapes(columns if origin is None else columns.take(origin), options)
+    words = encode_labels(shaped, None if origin is None else columns.y_true, options, limits)
     rows = build_rows(words, shaped.columns, options, limits, notes)
-    if (kept := rows_that_count(columns)) is not None:
-        rows, columns = rows.take(kept), columns.take(kept)
-        origin = kept if origin is None else np.take(origin, kept)
-    return Prepared(replace(rows, slices=encode_slices(columns, options, limits)), notes, origin, words.name)
+    rows = replace(rows, slices=encode_slices(shaped.columns, options, limits))
+    return Prepared(rows, notes | (rounding_notes(rows) if columns.rounded else {}), origin, words.name)

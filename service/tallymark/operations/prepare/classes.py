@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -24,8 +24,10 @@ class Vocabulary:
     # For each label column, the class of each code in use.
     by_role: Mapping[str, Mapping[int, str]]
     seen: set[str]
-    indicators: Sequence[str] | None
     spelling: Spelling
+    indicators: Sequence[str] | None = None
+    # With those of rows that were left out, whose score columns are still there.
+    ever_seen: set[str] = field(default_factory=set)
 
     def name(self, text: str) -> str:
         return self.spelling.of_option(text, self.seen)
@@ -75,7 +77,10 @@ def _canonical(
     return found
 
 
-def encode_labels(shaped: Shaped, options: Options, limits: Limits) -> Vocabulary:
+def encode_labels(
+    shaped: Shaped, all_truth: Labels | LabelLists | None, options: Options, limits: Limits
+) -> Vocabulary:
+    """`all_truth` is y_true as it was sent, if rows have been left out since."""
     columns = shaped.columns
     given = columns.present(LABEL_ROLES)
     limits.check("max_classes", len(options.labels or ()), "classes in labels")
@@ -86,13 +91,14 @@ def encode_labels(shaped: Shaped, options: Options, limits: Limits) -> Vocabular
     )
     by_role = {role: {code: spelling.settle(label) for code, label in each.items()} for role, each in by_role.items()}
     seen = {label for each in by_role.values() for label in each.values()}
-    plain = Vocabulary(shaped.multilabel, by_role, seen, None, spelling)
+    plain = Vocabulary(shaped.multilabel, by_role, seen, spelling)
+    if all_truth is not None:
+        texts = (_items(all_truth).values[code] or "" for code in _items(all_truth).used())
+        plain = replace(plain, ever_seen=seen.union(map(plain.name, texts)) - {""})
     if shaped.indicators is None:
         _refuse_scores_as_labels(columns, plain, set(plain.names(options.labels, "labels") or ()))
         return plain
-    return Vocabulary(
-        shaped.multilabel, by_role, seen, plain.names(shaped.indicators, "the indicator columns"), spelling
-    )
+    return replace(plain, indicators=plain.names(shaped.indicators, "the indicator columns"))
 
 
 def _refuse_scores_as_labels(columns: Columns, vocabulary: Vocabulary, listed: set[str]) -> None:

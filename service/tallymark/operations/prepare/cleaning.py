@@ -30,7 +30,7 @@ def check_lengths(columns: Columns, limits: Limits) -> None:
 
 
 def collapse(columns: Columns) -> Columns | None:
-    """Rows of plain labels as distinct rows with counts, so that all later steps are cheap. None if they are not such."""
+    """Rows of plain labels as distinct rows with counts, so that later steps are cheap. None for other rows."""
     labels = columns.present()
     parts = [*labels.values(), *columns.slices.values()]
     if "id" in labels or not all(isinstance(part, Labels) for part in parts):
@@ -72,26 +72,30 @@ def _missing_rows(column: Labels | LabelLists | Scores | Floats) -> Ints:
     return np.flatnonzero(np.isnan(values).any(axis=1) if np.isnan(values.min()) else ())
 
 
-def drop_missing(columns: Columns, missing: str, notes: dict[str, str]) -> tuple[Columns, Ints | None]:
-    """Also gives the numbers of the rows that are left, if any was dropped."""
+def rows_to_keep(columns: Columns, missing: str, notes: dict[str, str]) -> Ints | None:
+    """Those that lack no value and have a weight and a count above 0. None if that is all of them."""
     _check_ranges(columns)
     needed = columns.present((*LABEL_ROLES, *SCORE_ROLES, *AMOUNT_ROLES))
     gaps = {role: rows for role, column in needed.items() if len(rows := _missing_rows(column))}
-    if not gaps:
-        return columns, None
-    if missing != "drop":
+    if gaps and missing != "drop":
         role, rows = next(iter(gaps.items()))
         fix = "Fill it in, or set missing=drop to leave such rows out."
         raise columns.refuse("missing_value", role, rows, lambda row: "the value is missing", fix)
-    dropped = np.unique(np.concatenate(list(gaps.values())))
-    if len(dropped) == len(columns):
-        raise InputError("no_rows", f"Every row lacks a value in {' or '.join(gaps)}, so none is left to judge.")
-    count = len(dropped) if columns.sample_count is None else np.nan_to_num(columns.sample_count[dropped], nan=1).sum()
-    notes["rows_dropped"] = (
-        f"Dropped {count:,.0f} {'row' if count == 1 else 'rows'} with no value in {' or '.join(gaps)}."
-    )
-    kept = np.delete(np.arange(len(columns)), dropped)
-    return columns.take(kept), kept
+    zeros = [amounts == 0 for amounts in columns.present(AMOUNT_ROLES).values() if not amounts.all()]
+    if not gaps and not zeros:
+        return None
+    left_out = np.zeros(len(columns), dtype=np.bool_)
+    for rows in gaps.values():
+        left_out[rows] = True
+    counts = columns.sample_count
+    if dropped := left_out.sum() if counts is None else np.nan_to_num(counts[left_out], nan=1).sum():
+        noun = "row" if dropped == 1 else "rows"
+        notes["rows_dropped"] = f"Dropped {dropped:,.0f} {noun} with no value in {' or '.join(gaps)}."
+    kept = np.flatnonzero(~np.any([left_out, *zeros], axis=0))
+    if not len(kept):
+        reasons = [f"lacks a value in {role}" for role in gaps] + ["has a weight or a count of 0"] * bool(zeros)
+        raise InputError("no_rows", f"Every row {' or '.join(reasons)}, so none is left to judge.")
+    return kept
 
 
 def _check_ranges(columns: Columns) -> None:
@@ -117,14 +121,3 @@ def _check_ranges(columns: Columns) -> None:
         refuse_where(bad, "sample_count", count, "A count is a whole number, 0 or more. Fractions go in sample_weight.")
         if np.nansum(count) >= MAX_TOTAL_COUNT:
             raise InputError("invalid_value", "sample_count must add up to less than 2^53, to be counted exactly.")
-
-
-def rows_that_count(columns: Columns) -> Ints | None:
-    """The rows whose weight and count are above 0, or None if that is all of them."""
-    amounts = list(columns.present(AMOUNT_ROLES).values())
-    if all(each.all() for each in amounts):
-        return None
-    kept = np.flatnonzero(np.all(amounts, axis=0))
-    if not len(kept):
-        raise InputError("no_rows", "Every row has a weight or a count of 0, so none is left to judge.")
-    return kept

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tallymark.core.arrays import Floats
+from tallymark.core.arrays import Floats, are_probabilities
 from tallymark.core.columns import LABEL_ROLES, SCORE_ROLES, Columns, Scores
 from tallymark.core.labels import doubts, in_order, usual_pair
 from tallymark.core.rows import Answers, LabelSets, Model, Rows, Task
@@ -87,8 +87,8 @@ def _doubts(words: Vocabulary, known: set[str]) -> dict[str, str]:
     for role, labels in words.by_role.items():
         if truth and labels and truth.isdisjoint(labels.values()):
             found["disjoint_labels"] = (
-                f"y_true has {listing(in_order(truth), 4)} and {role} has {listing(in_order(set(labels.values())), 4)}, "
-                "with no label in common. Check that both name the classes the same way."
+                f"y_true has {listing(in_order(truth), 4)} and {role} has "
+                f"{listing(in_order(set(labels.values())), 4)}, with no label in common. Check that both name the classes the same way."
             )
     return found
 
@@ -114,7 +114,8 @@ def _positive(words: Vocabulary, options: Options, known: set[str]) -> str | Non
     if positive not in known and (len(known) > 1 or words.multilabel):
         raise InputError(
             "unknown_label",
-            f"pos_label is {quote(positive)}, but the classes are {listing(in_order(known))}.{suggestion(positive, known)}",
+            f"pos_label is {quote(positive)}, but the classes are {listing(in_order(known))}."
+            + suggestion(positive, known),
         )
     return positive
 
@@ -180,7 +181,8 @@ def _default_classes(
     width = scores.values.shape[1]
     if labels and len(labels) == width:
         return labels
-    return list((usual_pair(words.seen) if width == 2 and not words.multilabel else None) or in_order(words.seen))
+    pair = usual_pair(words.seen) if width == 2 and not words.multilabel else None
+    return in_order(pair or (words.ever_seen if len(words.ever_seen) == width else words.seen))
 
 
 def _with_scores(model: Model, scores: Floats, classes: Sequence[int], rows: Rows) -> Model:
@@ -200,10 +202,9 @@ def _with_predictions(model: Model, rows: Rows, threshold: float | None, notes: 
     if rows.task != "multilabel" and len(classes) > 1:
         return replace(model, predicted=classes[scores.argmax(axis=1)])
     if threshold is None:
-        counted = scores if rows.mass is None else scores[rows.mass > 0]
-        if counted.size and (counted.min() < 0 or counted.max() > 1):
+        if not are_probabilities(scores):
             notes["threshold_required"] = (
-                f"The scores run from {counted.min():g} to {counted.max():g}, so 0.5 is no natural threshold. "
+                f"The scores run from {scores.min():g} to {scores.max():g}, so 0.5 is no natural threshold. "
                 "Set threshold to get metrics of predicted labels too."
             )
             return model

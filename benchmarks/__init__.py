@@ -1,0 +1,1 @@
+"""Measurements of speed, memory and statistical coverage. The Makefile runs them."""

@@ -1,0 +1,111 @@
+"""Servers on loopback, seeded predictions, timing and tables, for the benchmarks to share."""
+
+import http.client
+import os
+import platform
+import socket
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+ROOT = Path(__file__).parent.parent
+TALLYMARK = ("-m", "tallymark", "serve")
+BASELINE = ("-m", "uvicorn", "benchmarks.baseline:app", "--no-access-log", "--timeout-keep-alive", "600")
+CLASS_NAMES = np.array(["airplane", "automobile", "bird", "cat", "deer", "dog", "frog", "horse", "ship", "truck"])
+
+
+@dataclass(frozen=True)
+class Server:
+    port: int
+    process: subprocess.Popen[bytes]
+
+    def connect(self) -> http.client.HTTPConnection:
+        # http.client adds the least time of its own to a small request.
+        return http.client.HTTPConnection("127.0.0.1", self.port, timeout=300)
+
+    def peak_memory(self) -> int:
+        """The most bytes that the process has had resident (Linux only)."""
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return 1024 * int(status.partition("VmHWM:")[2].split()[0])
+
+
+@contextmanager
+def serving(command: Sequence[str], environment: Mapping[str, str] | None = None) -> Iterator[Server]:
+    """`command` is TALLYMARK or BASELINE, with any further arguments."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    arguments = [sys.executable, *command, "--port", str(port)]
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(
+        arguments, cwd=ROOT, env={**os.environ, **(environment or {})}, stdout=quiet, stderr=quiet
+    ) as process:
+        try:
+            server = Server(port, process)
+            _wait_until_up(server)
+            yield server
+        finally:
+            process.terminate()
+
+
+def _wait_until_up(server: Server) -> None:
+    for _ in range(1200):
+        with suppress(OSError), closing(server.connect()) as connection:
+            connection.request("GET", "/healthz")
+            connection.getresponse().read()
+            return
+        time.sleep(0.1)
+    raise RuntimeError("the server did not start")
+
+
+def post(connection: http.client.HTTPConnection, path: str, body: bytes, media_type: str = "application/json") -> bytes:
+    connection.request("POST", path, body, {"Content-Type": media_type})
+    reply = connection.getresponse()
+    content = reply.read()
+    if reply.status != 200:
+        raise RuntimeError(f"{path} answered {reply.status}: {content[:300]!r}")
+    return content
+
+
+def labels(rows: int, classes: int = 10, seed: int = 0) -> dict[str, np.ndarray]:
+    """A model that copies the truth four times in five, and otherwise guesses."""
+    random = np.random.default_rng(seed)
+    truth = random.integers(0, classes, rows)
+    return {"y_true": truth, "y_pred": np.where(random.random(rows) < 0.8, truth, random.integers(0, classes, rows))}
+
+
+def scores(rows: int, seed: int = 0) -> dict[str, np.ndarray]:
+    """30% positives, and distinct probabilities with all their digits."""
+    random = np.random.default_rng(seed)
+    truth = (random.random(rows) < 0.3).astype(np.int64)
+    return {"y_true": truth, "y_score": 1 / (1 + np.exp(1 - 1.5 * truth - random.normal(size=rows)))}
+
+
+def median_seconds(calls: Sequence[Callable[[], object]], rounds: int, repeats: int = 1) -> list[float]:
+    """The calls take turns, so that a slow spell of the machine falls on all alike. Each turn starts with a warm-up."""
+    times: list[list[float]] = [[] for _ in calls]
+    for turn in range(rounds):
+        for call, taken in zip(calls, times, strict=True):
+            if turn == 0 or repeats > 1:
+                call()
+            for _ in range(repeats):
+                start = time.perf_counter()
+                call()
+                taken.append(time.perf_counter() - start)
+    return [statistics.median(taken) for taken in times]
+
+
+def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """As Markdown, ready for the docs."""
+    lines = [header, ["---"] * len(header), *rows]
+    print(f"\n## {title}\n", *("| " + " | ".join(map(str, line)) + " |" for line in lines), sep="\n", flush=True)
+
+
+def machine() -> str:
+    return f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, numpy {np.__version__}"

@@ -1,0 +1,137 @@
+"""Metrics of scores, each with the influence of every row on it.
+
+A variance is the sum of squared influences, which for ROC AUC is DeLong's method. Influences add across classes and
+subtract across models, so averages and paired differences need no resampling.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tallymark.core.arrays import Bools, Floats, Ints, divide
+from tallymark.core.curves import Curve, rank, rank_and_place
+from tallymark.core.estimates import Plan, filled, mean, room, with_delta
+from tallymark.core.intervals import Guard
+from tallymark.core.metrics import METRICS
+from tallymark.core.metrics.definition import Metric
+from tallymark.core.metrics.of_ranking import Ranked
+from tallymark.core.metrics.of_scores import Scored
+from tallymark.core.rows import Rows
+
+ROC_AUC = METRICS["roc_auc"]
+
+
+@dataclass(frozen=True)
+class Linear:
+    """A value and, if it is to have an interval, how it moves with the mass of each row."""
+
+    value: Floats
+    influence: Floats | None = None
+    guard: Guard | None = None
+    # Whether the textbook DeLong interval can be trusted.
+    ample: bool = False
+
+
+def variances(rows: Rows, each: Sequence[Linear]) -> list[Floats]:
+    """One a model, and for two models that of their difference."""
+    square = 1 if rows.square is None else rows.square
+    influences = [np.nan if linear.influence is None else linear.influence for linear in each]
+    return [np.sum(square * influence**2) for influence in with_delta(influences)]
+
+
+def _typical_weight(rows: Rows) -> float:
+    return 1.0 if rows.square is None or rows.mass is None else float(rows.square.sum() / rows.mass.sum())
+
+
+def _guard(value: Floats, least: float, most: float, rows: float) -> Guard:
+    """For a mean over so many rows, to which one more could bring anything from `least` to `most`."""
+    return Guard((value - least) / (rows + 1), (most - value) / (rows + 1))
+
+
+def of_overall(scored: Scored, rows: Rows, plan: Plan) -> Linear:
+    value = np.asarray(scored.value)
+    if not plan.intervals or scored.influence is None:
+        return Linear(value)
+    return Linear(value, scored.influence, _guard(value, 0, scored.largest, scored.base / _typical_weight(rows)))
+
+
+def over_samples(metric: Metric, raw: Floats, rows: Rows, plan: Plan) -> Linear:
+    """The mean of one value a row."""
+    values, mass = filled(metric, raw, plan), np.ones(len(raw)) if rows.mass is None else rows.mass
+    value = mean(values, mass, plan)
+    if not plan.intervals or np.isnan(value):
+        return Linear(value)
+    total = mass[~np.isnan(values)].sum()
+    return Linear(value, np.nan_to_num(values - value) / total, _guard(value, 0, 1, total / _typical_weight(rows)))
+
+
+def of_ranking(scores: Floats, positive: Bools, rows: Rows, plan: Plan) -> tuple[Curve, dict[Metric, Linear]]:
+    """One class's curve and metrics. For a micro average, `scores` is several classes laid end to end."""
+    mass = _repeated(rows.mass, len(scores))
+    count = None if rows.weight is None else _repeated(np.ones(1) if rows.count is None else rows.count, len(scores))
+    observed, places = (
+        rank_and_place(scores, positive, mass, count) if plan.intervals else (rank(scores, positive, mass, count), None)
+    )
+    scales = observed.scales_for(plan.prevalence)
+    curve = observed.scaled(*scales)
+    sides = (
+        []
+        if places is None
+        else [_Side.of(where, places, rows, scale) for where, scale in zip((positive, ~positive), scales, strict=True)]
+    )
+    found = {}
+    for metric in plan.metrics:
+        ranked = metric.compute(curve, plan.k)
+        wanted = sides and not np.isnan(ranked.value)
+        found[metric] = _with_influence(metric, ranked, curve, sides, rows, plan) if wanted else Linear(ranked.value)
+    return observed, found
+
+
+def _repeated(amounts: Floats | None, size: int) -> Floats | None:
+    return amounts if amounts is None or len(amounts) == size else np.tile(amounts, size // len(amounts))
+
+
+@dataclass(frozen=True)
+class _Side:
+    """The positives of a ranking, or its negatives."""
+
+    where: Bools
+    places: Ints
+    mass: Floats | None
+    # The factor that `prevalence` puts on their weights.
+    scale: float
+    effective_rows: float
+
+    @classmethod
+    def of(cls, where: Bools, places: Ints, rows: Rows, scale: float) -> "_Side":
+        mass, square = (_repeated(each, len(where)) for each in (rows.mass, rows.square))
+        side = cls(where, places[where], None, scale, float(np.count_nonzero(where)))
+        if mass is None or square is None or not where.any():
+            return side
+        return replace(
+            side, mass=mass[where], effective_rows=float(divide(mass[where].sum() ** 2, square[where].sum()))
+        )
+
+
+def _with_influence(
+    metric: Metric, ranked: Ranked, curve: Curve, sides: Sequence[_Side], rows: Rows, plan: Plan
+) -> Linear:
+    influence = np.empty(len(sides[0].where))
+    for side, slopes in zip(sides, ranked.slopes(), strict=True):
+        part, size = slopes[side.places] * side.scale, side.effective_rows
+        if plan.prevalence is not None and size:
+            # The totals of the two sides are fixed, so only differences within a side move the value.
+            part -= np.average(part, weights=side.mass)
+        # DeLong's variances divide by n - 1.
+        influence[side.where] = part * (np.sqrt(size / (size - 1)) if metric is ROC_AUC and size > 1.5 else 1)
+    influence = influence.reshape(-1, len(rows)).sum(axis=0)
+    influence -= np.average(influence, weights=rows.mass)
+    positives, negatives = (side.effective_rows for side in sides)
+    if metric is ROC_AUC:
+        base = min(positives, negatives)
+    else:
+        base = float(ranked.base * (positives / curve.positives if positives else negatives / curve.negatives))
+    # As for a proportion, the normal curve fits once a few rows' worth lie on each side of the value.
+    ample = metric is ROC_AUC and base >= 20 and base * min(room(metric, ranked.value)) >= 5
+    return Linear(ranked.value, influence, _guard(ranked.value, 0, 1, base), bool(ample))
