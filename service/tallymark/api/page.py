@@ -6,6 +6,8 @@ from pathlib import Path
 from fastapi import FastAPI, Request, Response
 
 _WEB = Path(__file__).with_name("web")
+# The HTML report has the same colours and type.
+_THEME = _WEB.parent.parent / "render" / "templates" / "theme.css"
 _MEDIA_TYPES = {
     ".html": "text/html",
     ".css": "text/css",
@@ -26,10 +28,9 @@ _HEADERS = {
 
 def add_page(app: FastAPI) -> None:
     """Each file gets a route of its own, so no request ever names a path to open."""
-    for file in _WEB.rglob("*"):
-        if file.suffix in _MEDIA_TYPES:
-            name = file.relative_to(_WEB).as_posix()
-            app.add_route("/" if name == "index.html" else f"/page/{name}", _serving(file), include_in_schema=False)
+    files = {file.relative_to(_WEB).as_posix(): file for file in _WEB.rglob("*") if file.suffix in _MEDIA_TYPES}
+    for name, file in {**files, "theme.css": _THEME}.items():
+        app.add_route("/" if name == "index.html" else f"/page/{name}", _serving(file), include_in_schema=False)
 
 
 def _serving(file: Path) -> Callable[[Request], Awaitable[Response]]:

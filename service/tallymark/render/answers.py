@@ -7,7 +7,7 @@ from typing import Literal
 from tallymark.core.metrics import NAMES
 from tallymark.render.cells import Figure
 from tallymark.render.plots.facts import Measured, headline
-from tallymark.render.tables import _direction as direction
+from tallymark.render.tables import direction
 from tallymark.schemas.results import Comparison, Confusion, Gate, Report, Result, Sweep
 
 

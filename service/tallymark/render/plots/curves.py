@@ -26,7 +26,7 @@ _LINES: dict[str, dict[str, Any]] = {
 _CHANCE: dict[str, Any] = {"color": MUTED, "lw": 1, "dashes": (3, 2), "label": "chance"}
 _MARKS: dict[str, dict[str, Any]] = {
     "best": {"marker": "o", "ms": 8, "mfc": INK, "mec": PAPER, "ls": "", "clip_on": False, "zorder": 4},
-    "safe": {"marker": "D", "ms": 6, "mfc": PAPER, "mec": INK, "ls": "", "clip_on": False, "zorder": 5},
+    "safe": {"marker": "D", "ms": 9, "mfc": "none", "mec": INK, "ls": "", "clip_on": False, "zorder": 5},
 }
 
 
@@ -60,8 +60,8 @@ def thresholds(sheet: Sheet, result: Sweep) -> Caption:
             axes.plot(curve.thresholds / unit, from_counts(name, curve.counts), label=name, **look, **curve.dots)
         for name, point in _marked(curve.choice).items():
             axes.axvline(point.threshold / unit, color=INK, lw=0.8)
-            # On the objective's own line, if that is one of the four.
-            height = point.metrics.get(result.objective) if result.objective in _LINES else 0
+            # On the objective's own line if that is one of the four, else clear of them all.
+            height = point.metrics.get(result.objective) if result.objective in _LINES else 1.04
             axes.plot(point.threshold / unit, height, label=name, **_MARKS[name])
         axes.xaxis.set_major_locator(MaxNLocator(2, steps=[1, 2, 5, 10]) if result.classes else AutoLocator())
         axes.margins(x=0.025)
@@ -69,7 +69,7 @@ def thresholds(sheet: Sheet, result: Sweep) -> Caption:
         if unit != 1:
             axes.xaxis.set_major_formatter(lambda value, _: f"{float(value) * unit:.3g}")
         best = curve.choice.best
-        return f"best at {best.threshold:.4g}" if best else "no best threshold"
+        return f"best near {best.threshold:.4g}" if best else "no best threshold"
 
     note = _each_class(sheet, result, draw, ("Threshold", ""), width=5.6)
     if result.classes:
@@ -77,7 +77,7 @@ def thresholds(sheet: Sheet, result: Sweep) -> Caption:
     if result.objective not in _LINES:
         _objective_strip(sheet, result)
     found = [
-        f"{name.title()} {result.objective}: {number(point.metrics.get(result.objective))} at {point.threshold:.6g}."
+        f"{name.title()} {result.objective}: {number(point.metrics.get(result.objective))} at {point.threshold!r}."
         for name, point in _marked(result).items()
     ]
     return Caption("Metrics against the threshold", sentences(*found or ["No threshold meets the conditions."], note))

@@ -9,7 +9,6 @@ from typing import Any
 from xml.etree import ElementTree
 
 import matplotlib
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
@@ -25,6 +24,7 @@ _SMALL_PIXELS = 500
 _CHARACTERS_PER_INCH = 16
 _SVG_FONTS = "system-ui, 'Segoe UI', Helvetica, Arial, sans-serif"
 _COLOUR = re.compile("|".join(PALETTE.values()))
+_SPARE_DIGITS = re.compile(r"(?<=\.\d\d)\d+")
 _VARIABLES = {colour: f"var(--{name})" for name, colour in PALETTE.items()}
 
 
@@ -52,7 +52,7 @@ def to_inline_svg(drawing: Drawing, prefix: str) -> tuple[Caption, str]:
     with _sheet() as sheet:
         caption = drawing(sheet)
         sheet.figure.set_frameon(False)
-        root = _svg(sheet, _bounds(sheet).padded(0.04), caption)
+        root = _svg(sheet, sheet.bounds().padded(0.04), caption)
     root.set("class", "small" if int(root.attrib["width"]) < _SMALL_PIXELS else "wide")
     for element in root.iter():
         for key, value in element.items():
@@ -72,19 +72,15 @@ def _sheet() -> Iterator[Sheet]:
         yield Sheet()
 
 
-def _bounds(sheet: Sheet) -> Bbox:
-    return sheet.figure.get_tightbbox(FigureCanvasAgg(sheet.figure).get_renderer())  # type: ignore[no-untyped-call]
-
-
 def _captioned(sheet: Sheet, caption: Caption, fonts: list[str]) -> Bbox:
     """Set the title above what is drawn and the note below, and return the bounds of it all."""
-    drawn = _bounds(sheet)
+    drawn = sheet.bounds()
     width = max(drawn.width, 3.6) * _CHARACTERS_PER_INCH
     for row, line in enumerate(reversed(wrapped(caption.title, int(width * 0.7)))):
         sheet.text(drawn.x0, -drawn.y1 - 0.26 - 0.22 * row, line, size=11, weight="bold", family=fonts)
     for row, line in enumerate(wrapped(caption.note, int(width))):
         sheet.text(drawn.x0, -drawn.y0 + 0.24 + 0.17 * row, line, size=SMALL, color=MUTED, family=fonts)
-    return _bounds(sheet).padded(0.22)
+    return sheet.bounds().padded(0.22)
 
 
 def _saved(sheet: Sheet, bounds: Bbox, **how: Any) -> bytes:
@@ -100,6 +96,8 @@ def _svg(sheet: Sheet, bounds: Bbox, caption: Caption) -> ElementTree.Element:
         element.tag = element.tag.rpartition("}")[2]
         element.attrib = {key.rpartition("}")[2]: " ".join(value.split()) for key, value in element.items()}
         element.tail = None
+        for key in {"d", "x", "y", "transform"}.intersection(element.attrib):
+            element.set(key, _SPARE_DIGITS.sub("", element.attrib[key]))
         if element.tag == "text":
             element.set("style", re.sub(r"font-family: [^;]*;? ?", "", element.attrib["style"]))
         else:

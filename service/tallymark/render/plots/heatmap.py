@@ -4,19 +4,20 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from matplotlib.collections import LineCollection
 from matplotlib.patches import Rectangle
 from rich.cells import cell_len
 
 from tallymark.core.arrays import Bools, Floats, Ints, divide
 from tallymark.render.plots.facts import counts_of, worst_of
-from tallymark.render.plots.sheet import BAND, BLUE, INK, MUTED, ORANGE, SMALL, Caption, Sheet
+from tallymark.render.plots.sheet import BLUE, INK, LINE, MUTED, ORANGE, SMALL, Caption, Sheet
 from tallymark.render.plots.wording import amount, class_names, percent, sentences, shortened
 from tallymark.schemas.results import ClassCounts, Confusion, OperatingPoint, Report, Sweep
 
 _MOST_CLASSES = 20
 _MOST_CONFUSED = 16
-_KEY = "Blue is right and orange is wrong. Shade shows each cell's share of its {} class."
-_NORMALIZED = {"true": "its actual class", "pred": "its predicted class", "all": "all rows"}
+_KEY = "Blue is right, orange is wrong. Shade is the share of the {} class."
+_NORMALIZED = {"true": "each actual class", "pred": "each predicted class", "all": "all rows"}
 
 
 class _Grid(NamedTuple):
@@ -67,7 +68,7 @@ def of_report(sheet: Sheet, result: Report) -> Caption:
 def at_best(sheet: Sheet, result: Sweep) -> Caption:
     assert result.best is not None
     _two_by_two(sheet, result.best, shortened([result.pos_label or ""])[0], "any other")
-    return Caption(f"At the best threshold, {result.best.threshold:.6g}", _KEY.format("actual"))
+    return Caption(f"At the best threshold, {result.best.threshold!r}", _KEY.format("actual"))
 
 
 def _cells(result: Confusion) -> tuple[Ints, Ints, Floats]:
@@ -129,13 +130,16 @@ def _draw(sheet: Sheet, grid: _Grid) -> None:
     for column, name in enumerate(grid.columns):
         turn = {"rotation": 40, "ha": "right"} if slanted else {"ha": "center"}
         sheet.text((column + 0.5) * width, size * height + 0.14, name, **turn)
-    sheet.text(size * width / 2, -0.16, "Predicted", ha="center", color=MUTED)
-    sheet.text(size * width + 0.16, size * height / 2, "Actual", ha="center", color=MUTED, rotation=-90)
-    sheet.figure.add_artist(Rectangle((0, 0), size * width, -size * height, fc=BAND, lw=0, zorder=-1))
+    drawn = sheet.bounds()
+    sheet.text(size * width / 2, 0.18 - drawn.y0, "Predicted", ha="center", color=MUTED)
+    sheet.text(drawn.x0 - 0.18, size * height / 2, "Actual", ha="center", color=MUTED, rotation=90)
 
 
 def _draw_cells(sheet: Sheet, grid: _Grid, width: float, height: float) -> None:
-    roomy, gap = height >= 0.6, 0.012
+    roomy = height >= 0.6
+    across, down = np.arange(len(grid.columns) + 1) * width, np.arange(len(grid.rows) + 1) * -height
+    rules = [*([(x, 0), (x, down[-1])] for x in across), *([(0, y), (across[-1], y)] for y in down)]
+    sheet.figure.add_artist(LineCollection(rules, colors=LINE, linewidths=0.6))
     for row, name in enumerate(grid.rows):
         sheet.text(-0.1, (row + 0.5) * height, name, ha="right")
     for (row, column), value in np.ndenumerate(grid.values):
@@ -143,9 +147,9 @@ def _draw_cells(sheet: Sheet, grid: _Grid, width: float, height: float) -> None:
         if value:
             # The root keeps a rare mistake visible, and the ceiling keeps the text readable.
             cell = Rectangle(
-                (column * width + gap, -row * height - gap),
-                width - 2 * gap,
-                2 * gap - height,
+                (column * width, -row * height),
+                width,
+                -height,
                 fc=BLUE if grid.right[row, column] else ORANGE,
                 alpha=0.05 + 0.55 * min(share, 1) ** 0.5,
                 lw=0,

@@ -8,7 +8,7 @@ from tallymark.render.plots.facts import Measured, badness, counts_of, from_coun
 from tallymark.render.plots.points import Panel, Point, draw_panels
 from tallymark.render.plots.sheet import BLUE, MUTED, ORANGE, Caption, Sheet
 from tallymark.render.plots.wording import class_names, sentences, slice_names
-from tallymark.render.tables import _direction as direction
+from tallymark.render.tables import direction
 from tallymark.schemas.results import ClassReport, Comparison, Confusion, Report, Result, Slice, Sweep
 
 _MOST_ROWS = 30

@@ -40,27 +40,24 @@ class Panel:
         return [each for each in (self.reference, *ends, *(point.value for point in self.points)) if each is not None]
 
 
-def draw_panels(
-    sheet: Sheet, rows: Sequence[str], panels: Sequence[Panel], top: float = 0, width: float | None = None
-) -> float:
+def draw_panels(sheet: Sheet, rows: Sequence[str], panels: Sequence[Panel], top: float = 0) -> float:
     """Panels with the same bounds share a scale. Returns the right edge."""
-    width = width or {1: 3.2, 2: 2.0}.get(len(panels), 1.45)
-    stride = width + 0.72
-    right = stride * len(panels) - 0.1
+    width = {1: 3.2, 2: 2.0}.get(len(panels), 1.45)
+    band = width + 0.6
     for row, name in enumerate(rows):
         sheet.text(-0.12, top + (row + 0.5) * ROW, name, ha="right")
-        if row % 2 == 0:
-            sheet.figure.add_artist(Rectangle((0, -top - (row + 1) * ROW), right, ROW, fc=BAND, lw=0, zorder=-1))
     for column, panel in enumerate(panels):
-        left = column * stride
+        left = column * (band + 0.16)
         axes = sheet.axes(left, top, width, len(rows) * ROW)
         _scale(axes, [place for each in panels if each.bounds == panel.bounds for place in each.places()], panel.bounds)
         _draw_points(axes, panel)
         sheet.text(left, top - 0.16, panel.title, weight="bold")
         for row, point in enumerate(panel.points):
             value = number(point.value, signed=panel.signed)
-            sheet.text(left + width + 0.56, top + (row + 0.5) * ROW, value, ha="right", size=SMALL, color=MUTED)
-    return right
+            sheet.text(left + band - 0.06, top + (row + 0.5) * ROW, value, ha="right", size=SMALL)
+            if row % 2 == 0:
+                sheet.figure.add_artist(Rectangle((left, -top - row * ROW), band, -ROW, fc=BAND, lw=0, zorder=-1))
+    return left + band
 
 
 def _scale(axes: Axes, places: Sequence[float], bounds: tuple[float, float]) -> None:

@@ -4,7 +4,9 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 
 # Blue, orange and green are from Okabe and Ito's palette for colour-blind readers. Colour is never the only cue.
 # The names are those of the CSS variables that recolour a plot inside a page.
@@ -63,6 +65,10 @@ class Sheet:
 
     def __init__(self) -> None:
         self.figure = Figure(figsize=(1, 1), dpi=72)
+
+    def bounds(self) -> Bbox:
+        """Of all that is drawn so far. As in matplotlib, its y runs upward."""
+        return self.figure.get_tightbbox(FigureCanvasAgg(self.figure).get_renderer())  # type: ignore[no-untyped-call]
 
     def axes(self, left: float, top: float, width: float, height: float) -> Axes:
         return self.figure.add_axes((left, -top - height, width, height))

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate
+from os.path import commonprefix
 from textwrap import wrap
 
 from rich.cells import cell_len
@@ -53,10 +54,19 @@ def slice_names(slices: Sequence[SliceKey]) -> list[str]:
 
 
 def shortened(texts: Sequence[str], width: int = 32) -> list[str]:
-    """Users' texts, cut in the middle to `width` columns. Any that would then look alike are numbered."""
-    short = [_cut(visible(text), width) for text in texts]
-    times = Counter(short)
-    return [f"{text} ({place})" if times[text] > 1 else text for place, text in enumerate(short, 1)]
+    """Users' texts, cut to `width` columns in such a way that no two look alike."""
+    whole = [visible(text) for text in texts]
+    short = [_cut(text, width) for text in whole]
+    for look, times in Counter(short).items():
+        alike = [place for place, each in enumerate(short) if each == look]
+        # Texts that differ only in the middle lose their shared start instead.
+        shared = commonprefix([whole[place] for place in alike])  # noqa: RUF071 (these are not paths)
+        start = max(shared.rfind(" ") + 1, len(shared) - width // 4)
+        if times > 1 and start > 0 and look != shared:
+            for place in alike:
+                short[place] = _cut("…" + whole[place][start:], width)
+    repeats = Counter(short)
+    return [f"{text} ({place})" if repeats[text] > 1 else text for place, text in enumerate(short, 1)]
 
 
 def _cut(text: str, width: int) -> str:
