@@ -55,21 +55,16 @@ class InProcess:
 
 
 @contextmanager
-def running_server(*arguments, environment=None, output=subprocess.DEVNULL):
+def running_server(
+    *arguments, environment=None, output=subprocess.DEVNULL, program=(sys.executable, "-m", "tallymark")
+):
+    """A real `tallymark serve` on a free port."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    command = [
-        sys.executable,
-        "-m",
-        "uvicorn",
-        "--factory",
-        "tallymark.api.app:create_app",
-        "--port",
-        str(port),
-        *arguments,
-    ]
+    command = [*program, "serve", "--port", str(port), *arguments]
+    environment = os.environ | {"TALLYMARK_DRAIN_SECONDS": "0"} | (environment or {})
     url = f"http://127.0.0.1:{port}"
-    with subprocess.Popen(command, env=os.environ | (environment or {}), stdout=output, stderr=output) as process:
+    with subprocess.Popen(command, env=environment, stdout=output, stderr=output) as process:
         try:
             _wait_until_up(url, process)
             yield SimpleNamespace(url=url, port=port, process=process)
@@ -85,3 +80,10 @@ def _wait_until_up(url, process):
             return
         time.sleep(0.05)
     raise RuntimeError("the server did not start")
+
+
+def output_of(*command, **options):
+    """What a command that must succeed prints."""
+    done = subprocess.run(command, capture_output=True, text=True, timeout=900, **options)
+    assert done.returncode == 0, f"{command}\n{done.stdout[-6000:]}\n{done.stderr[-6000:]}"
+    return done.stdout

@@ -50,15 +50,24 @@ def _array(items: Json, **more: Any) -> Json:
     return {"type": "array", "items": items, **more}
 
 
+def _without(schema: Json, keyword: str) -> Json:
+    return {key: value for key, value in schema.items() if key != keyword}
+
+
 _NUMBER = {"type": "number", "format": "double"}
+_LABEL = [{"type": "string"}, _NUMBER, {"type": "boolean"}]
 _SHARED = {
-    "Label": {**LABEL_SCHEMA, "description": "A class. 1, 1.0 and the string 1 are the same one."},
+    "Label": {"anyOf": _LABEL, "description": "A class. 1, 1.0 and the string 1 are the same one."},
     "RowLabel": {
-        "anyOf": [*LABEL_SCHEMA["anyOf"], _array(_ref("Label"))],
+        "anyOf": [*_LABEL, _array(_ref("Label"))],
         "description": "A label. For a multilabel task, a list of labels or a row of 0 and 1.",
     },
     "RowScore": {"anyOf": [_NUMBER, _array(_NUMBER)], "description": "The score of pos_label, or one for each class."},
     "MetricName": {"type": "string", "enum": list(NAMES), "description": "GET /catalog explains each."},
+    "ZeroDivision": {
+        "anyOf": [{"type": "integer", "minimum": 0, "maximum": 1}, {"type": "string", "pattern": "^null$"}],
+        "description": "0, 1 or the string null.",
+    },
     "Status": {"type": "object", "properties": {"status": {"type": "string"}}, "required": ["status"]},
 }
 _COLUMNS = {
@@ -107,7 +116,7 @@ def _never_null(schema: Json) -> Json:
     if isinstance(schema.get("type"), list):
         return schema | {"type": schema["type"][0]}
     if {"type": "null"} in schema.get("anyOf", ()):
-        return {**{key: value for key, value in schema.items() if key != "anyOf"}, **schema["anyOf"][0]}
+        return {**_without(schema, "anyOf"), **schema["anyOf"][0]}
     return schema
 
 
@@ -118,12 +127,12 @@ def _tidy(schema: Any) -> Any:
     if not isinstance(schema, dict):
         return schema
     if schema.get("anyOf") == LABEL_SCHEMA["anyOf"]:
-        return {key: value for key, value in schema.items() if key != "anyOf"} | _ref("Label")
+        return _without(schema, "anyOf") | _ref("Label")
     if schema.get("enum") == list(NAMES):
         return _ref("MetricName")
     if schema.get("enum") == [0, 1, "null"]:
-        # An enum of two types has no counterpart in a typed language. The strings are accepted too.
-        return schema | {"type": "string", "enum": ["0", "1", "null"], "default": "0"}
+        # An enum of two types has no counterpart in a typed language.
+        return _without(schema, "enum") | _ref("ZeroDivision")
     # Without a format, generators take a number for single precision, which would round thresholds.
     precise = _NUMBER if schema.get("type") == "number" else {}
     return {key: _tidy(value) for key, value in schema.items()} | precise
@@ -169,9 +178,11 @@ def _parameters(kind: Kind, request: Json) -> Iterator[Json]:
     """Every option may go in the query string, where the name of a column says where a table keeps it."""
     names = {name: schema for name, schema in _options(ColumnNames) if name in kind.column_keys}
     for name, schema in (request["properties"] | names).items():
-        plain = {key: value for key, value in schema.items() if key != "description"}
+        plain = _without(schema, "description")
         if plain == _ref("Label"):
             plain = {"type": "string"}
+        elif plain == _ref("ZeroDivision"):
+            plain = {"type": "string", "enum": ["0", "1", "null"]}
         elif plain.get("items") == _ref("Label"):
             plain["items"] = {"type": "string"}
         description = f"For a table. {schema['description']}" if name in names else schema["description"]

@@ -1,0 +1,77 @@
+"""Careless callers, against a real server."""
+
+import json
+
+import httpx
+import pytest
+
+from tests.api.wire import SMALL, connect, head, reply_from
+from tests.support import running_server
+
+
+@pytest.fixture(scope="module")
+def impatient():
+    with running_server(environment={"TALLYMARK_UPLOAD_SECONDS": "1", "TALLYMARK_MAX_BODY_BYTES": "1MiB"}) as server:
+        yield server
+
+
+def test_stalled_requests_get_408_and_silent_connections_are_closed(impatient):
+    with connect(impatient) as in_body, connect(impatient) as in_head, connect(impatient) as silent:
+        in_body.sendall(head("/report", "Content-Length: 100") + b'{"y_true"')
+        in_head.sendall(b"POST /report HTTP/1.1\r\nHost:")
+        for connection in (in_body, in_head):
+            status, problem = reply_from(connection)
+            assert (status, problem["code"]) == (408, "upload_stalled")
+            assert "TALLYMARK_UPLOAD_SECONDS" in problem["detail"]
+            assert connection.recv(1) == b""
+        assert silent.recv(1) == b""
+
+
+def test_a_stated_length_over_the_limit_is_refused_before_the_upload(impatient):
+    with connect(impatient) as connection:
+        connection.sendall(head("/report", f"Content-Length: {10**12}", "Expect: 100-continue"))
+        assert connection.recv(12) == b"HTTP/1.1 413"
+
+
+def test_a_chunked_upload_is_refused_before_it_ends(impatient):
+    with connect(impatient) as connection:
+        connection.sendall(head("/report", "Transfer-Encoding: chunked") + b"10000\r\n%s\r\n" % (b" " * 2**16) * 17)
+        status, problem = reply_from(connection)
+        assert status == 413
+        assert "TALLYMARK_MAX_BODY_BYTES" in problem["detail"]
+
+
+@pytest.mark.parametrize("keeping", ["close", "keep-alive"])
+def test_a_caller_that_sends_everything_first_still_reads_the_refusal(impatient, keeping):
+    with connect(impatient) as connection:
+        connection.sendall(head("/report", f"Content-Length: {2**24}", f"Connection: {keeping}") + bytes(2**24))
+        assert reply_from(connection)[0] == 413
+
+
+def test_a_connection_serves_again_after_a_refusal(impatient):
+    with httpx.Client(base_url=impatient.url, trust_env=False) as client:
+        assert client.post("/report", content=bytes(2**21)).status_code == 413
+        assert client.post("/report", content=json.dumps(SMALL).ljust(2**20)).json()["rows"] == 3
+
+
+@pytest.mark.parametrize(
+    ("sent", "status", "code"),
+    [
+        (b"POST /gate?checks=f1 > 0.5 HTTP/1.1\r\n\r\n", 400, "unreadable"),
+        (head("/report", "Content-Length: -1"), 400, "unreadable"),
+        (b"POST /report HTTP/1.1\r\nX-Long: ".ljust(2**16 + 1, b"a"), 413, "limit_exceeded"),
+    ],
+    ids=["spaces in the URL", "negative length", "endless header"],
+)
+def test_bad_http_gets_a_problem(impatient, sent, status, code):
+    with connect(impatient) as connection:
+        connection.sendall(sent)
+        found, problem = reply_from(connection)
+        assert (found, problem["code"]) == (status, code)
+
+
+def test_a_reply_of_several_pieces_arrives_whole(server):
+    body = {"y_true": [0, 1], "y_score": [0.2, 0.8], "steps": 50_000}
+    reply = httpx.post(f"{server}/sweep", json=body, trust_env=False, timeout=60)
+    assert len(reply.content) > 2**21
+    assert len(reply.json()["curve"]["thresholds"]) == 50_000
