@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: serve test lint bench simulate lock
+.PHONY: serve test test-tools lint openapi image bench bench-load bench-memory bench-streaming simulate lock
 
 serve: $(VENV)/.has-service
 	$(BIN)/tallymark serve $(ARGS)
@@ -10,14 +10,27 @@ serve: $(VENV)/.has-service
 test: $(VENV)/.has-test
 	$(BIN)/pytest $(ARGS)
 
+# The tests that need Chromium, Java, Node.js, Go, actionlint and docker-compose. .ci/run installs those.
+test-tools: $(VENV)/.has-test $(VENV)/.has-dev $(VENV)/.has-spark
+	$(BIN)/pytest -m 'browser or spark or toolchain' $(ARGS)
+
 lint: $(VENV)/.has-test $(VENV)/.has-dev $(VENV)/.has-spark
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+openapi: $(VENV)/.has-service
+	$(BIN)/python -m tallymark.api.openapi > openapi/openapi.json
+
+image:
+	scripts/check-image
+
 bench: $(VENV)/.has-bench
 	$(BIN)/python -m benchmarks.speed $(ARGS)
+
+bench-load bench-memory bench-streaming: bench-%: $(VENV)/.has-bench
+	$(BIN)/python -m benchmarks.$* $(ARGS)
 
 simulate: $(VENV)/.has-service
 	$(BIN)/python -m benchmarks.coverage $(ARGS)
@@ -28,6 +41,7 @@ lock:
 		--no-header --no-annotate --output-file constraints.txt $(ARGS)
 
 $(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("tallymark needs Python 3.11 or later. Set PYTHON.")'
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.has-service: pyproject.toml constraints.txt | $(BIN)/python
