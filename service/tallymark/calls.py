@@ -1,6 +1,6 @@
 """The five calls, defined once. The functions run them in this process, and the client on a server."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -8,10 +8,11 @@ from pydantic import ValidationError
 from pydantic_settings import BaseSettings
 
 from tallymark import operations
-from tallymark.core.columns import ROLES
+from tallymark.core.columns import ROLES, Columns
 from tallymark.errors import InputError
+from tallymark.formats.values import columns_from_values
 from tallymark.limits import ENV_PREFIX, Limits
-from tallymark.schemas.jobs import KINDS, Job
+from tallymark.schemas.jobs import KINDS, Job, Request
 from tallymark.schemas.parsing import refuse_unknown
 from tallymark.schemas.results import Comparison, Confusion, Gate, Report, Result, Sweep
 
@@ -49,7 +50,7 @@ class Calls:
         given = dict(options, y_true=y_true, y_pred=y_pred, y_score=y_score, slices=slices)
         return cast(Report, self._call("report", **given))
 
-    def sweep(self, y_true: Column, y_score: Column, **options: Any) -> Sweep:
+    def sweep(self, y_true: Column, y_score: Column = None, **options: Any) -> Sweep:
         """Which threshold should I use? `objective` and `require` say what `best` means."""
         return cast(Sweep, self._call("sweep", y_true=y_true, y_score=y_score, **options))
 
@@ -85,17 +86,46 @@ class Calls:
         return cast(Gate, self._call("gate", checks=checks, **given))
 
     def _call(self, name: str, /, **given: Any) -> Result:
-        from tallymark.formats.values import columns_from_values
-
         kind, limits = KINDS[name], read_limits()
+        given = {key: value for key, value in given.items() if key not in ROLES or value is not None}
         # A result is an object here, so the options of delivery, such as format, are unknown.
         refuse_unknown(list(given), [*kind.column_keys, *kind.options.model_fields], name)
+        values = {role: given[role] for role in ROLES if role in given}
+        if _is_whole_table(values):
+            table = given.pop("y_true")
+            request = kind.parse({key: _plain(value) for key, value in given.items()}, {})
+            return self._run(Job(request, _read_table(request, table, limits)), limits)
         request = kind.parse({key: _plain(value) for key, value in given.items() if key not in ROLES}, {})
-        values = {key: value for key, value in given.items() if key in ROLES and value is not None}
         return self._run(Job(request, columns_from_values(values, request.roles, limits)), limits)
 
     def _run(self, job: Job, limits: Limits) -> Result:
         return operations.run(job, limits)
+
+
+def _is_whole_table(values: Mapping[str, Any]) -> bool:
+    """A table beside columns of values is multilabel truth. Beside nothing but names, it holds all the columns."""
+    others = [value for role, value in values.items() if role != "y_true"]
+    names = (each for value in others for each in (value if isinstance(value, list | tuple) else [value]))
+    return len(getattr(values.get("y_true"), "columns", ())) > 1 and all(isinstance(each, str) for each in names)
+
+
+def _read_table(request: Request, table: Any, limits: Limits) -> Columns:
+    import pyarrow as pa
+
+    from tallymark.formats.tables import find_columns, read_arrow
+
+    if isinstance(table, pa.Table | pa.RecordBatch):
+        return read_arrow(request, pa.table(table), limits)
+    # Only what is needed is converted: a data frame's other columns may hold anything.
+    found = find_columns(request, [str(name) for name in table.columns])
+    needed = {name for names in found.values() for name in names.values()}
+    try:
+        converted = pa.table({str(name): table[name] for name in table.columns if str(name) in needed})
+    except (pa.ArrowException, OverflowError):
+        raise InputError(
+            "invalid_value", "A column of the table mixes types, or has a rare one. Pass the columns one by one."
+        ) from None
+    return read_arrow(request, converted, limits)
 
 
 def _plain(value: Any) -> Any:

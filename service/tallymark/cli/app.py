@@ -9,6 +9,8 @@ import tallymark
 from tallymark.cli.flags import flags_named_in
 from tallymark.cli.judge import command_for
 from tallymark.cli.output import print_bytes, tell
+from tallymark.cli.serve import serve
+from tallymark.cli.tally import tally
 from tallymark.errors import Fault, TallymarkError, quote
 from tallymark.schemas.jobs import KINDS
 
@@ -45,6 +47,8 @@ def create_app() -> typer.Typer:
     )
     for kind in KINDS.values():
         app.command(kind.name, help=kind.question)(command_for(kind))
+    app.command()(tally)
+    app.command()(serve)
     return app
 
 
@@ -72,6 +76,7 @@ def _explained(error: TallymarkError) -> list[str]:
     # The detail already words the first fault.
     lines += [f"  {_placed(fault)}" for fault in error.errors[1:] if fault.message not in error.detail or fault.row]
     flags = ["--token"] if error.code == "unauthorized" else flags_named_in(error.detail)
+    flags = [flag for flag in flags if flag.split()[0] not in error.detail]
     return [*lines, f"On the command line: {', '.join(flags)}"] if flags else lines
 
 

@@ -88,7 +88,7 @@ def _formats(request: Request, paths: Sequence[Path]) -> tuple[Format, dict[Path
         else:
             raise InputError(
                 "unknown_output",
-                f"{quote(path, 200)} does not name a format. End it in one of {' '.join(_EXTENSIONS)}, or add --format.",
+                f"{quote(path, 200)} names no format. End it in one of {' '.join(_EXTENSIONS)}, or add --format.",
             )
     if "junit" in written.values() and request.kind.result is not Gate:
         raise InputError("unknown_output", "Only the gate has a JUnit form. Choose an --output other than .xml.")

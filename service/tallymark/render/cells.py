@@ -7,6 +7,9 @@ from typing import Literal
 
 from tallymark.schemas.results import Interval
 
+# A change shows its sign. An exact number, such as a threshold, can be copied into another request.
+Style = Literal["metric", "change", "amount", "exact"]
+
 FOUR_COUNTS = ("tp", "fp", "fn", "tn")
 # Controls, line separators, overrides of text direction, and what UTF-8 or XML cannot hold.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -23,8 +26,7 @@ class Figure:
 
     value: float | None
     interval: Interval | None = None
-    # A change shows its sign. An exact number, such as a threshold, can be copied into another request.
-    style: Literal["metric", "change", "amount", "exact"] = "metric"
+    style: Style = "metric"
     # A gate's limit, which a value that differs from it must not be rounded to.
     limit: float | None = None
 

@@ -3,10 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import singledispatch
-from typing import Literal
 
 from tallymark.core.metrics import AVERAGES, NAMES
-from tallymark.render.cells import FOUR_COUNTS, Cell, Figure, Table, amount
+from tallymark.render.cells import FOUR_COUNTS, Cell, Figure, Style, Table, amount
 from tallymark.schemas import results as r
 from tallymark.schemas.checks import SIZES, parse_check
 
@@ -98,7 +97,7 @@ def _comparison(result: r.Comparison) -> Iterator[Table]:
             _figure(result.candidate, key),
             _figure(result.baseline, key),
             _figure(result.delta, key, "change"),
-            _direction(key, result.delta.intervals.get(key)),
+            direction(key, result.delta.intervals.get(key)),
         ]
         for key in _summary_keys(result.delta)
     ]
@@ -106,7 +105,7 @@ def _comparison(result: r.Comparison) -> Iterator[Table]:
     header = ["metric", "candidate", "baseline", "change", "evidence"]
     yield Table("delta", "Candidate against baseline", header, rows, note=note)
     tests: list[list[Cell]] = [
-        [test.name, test.metric, Figure(test.statistic, style="amount"), Figure(test.p_value)] for test in result.tests
+        [test.name, test.metric, amount(test.statistic), Figure(test.p_value, limit=0.05)] for test in result.tests
     ]
     yield Table("tests", "Paired tests", ["test", "metric", "statistic", "p-value"], tests, stub=2)
     yield _classes("Change by class", result.delta, "change")
@@ -151,7 +150,7 @@ def _checked_value(check: r.CheckResult) -> Cell:
     if check.verdict == "skipped":
         return ""
     parsed = parse_check(check.check)
-    style = "amount" if parsed.name in SIZES else "change" if parsed.delta else "metric"
+    style: Style = "amount" if parsed.name in SIZES else "change" if parsed.delta else "metric"
     return Figure(check.value, check.interval, style, check.limit)
 
 
@@ -167,7 +166,7 @@ def _keys(entries: Iterable[Measured]) -> list[str]:
     return list(dict.fromkeys(key for entry in entries for key in entry.metrics))
 
 
-def _figure(entry: Measured, key: str, style: Literal["metric", "change"] = "metric") -> Cell:
+def _figure(entry: Measured, key: str, style: Style = "metric") -> Cell:
     return Figure(entry.metrics[key], entry.intervals.get(key), style) if key in entry.metrics else ""
 
 
@@ -178,7 +177,7 @@ def _summary_keys(card: r.Scorecard) -> list[str]:
     return sorted([*bare, *macro], key=lambda key: NAMES[key].metric.per_class)
 
 
-def _direction(key: str, change: r.Interval | None) -> str:
+def direction(key: str, change: r.Interval | None) -> str:
     if change is None:
         return ""
     if change.low <= 0 <= change.high:
@@ -186,7 +185,7 @@ def _direction(key: str, change: r.Interval | None) -> str:
     return "better" if (change.low > 0) == (NAMES[key].metric.better == "higher") else "worse"
 
 
-def _classes(title: str, card: r.Scorecard, style: Literal["metric", "change"] = "metric") -> Table:
+def _classes(title: str, card: r.Scorecard, style: Style = "metric") -> Table:
     keys = _keys(card.classes)
     rows = [[_name(each), *(_figure(each, key, style) for key in keys), amount(each.support)] for each in card.classes]
     total = amount(sum(each.support for each in card.classes))
@@ -207,7 +206,7 @@ def _slices(
     result: r.Result,
     whole: r.Scorecard,
     parts: Sequence[tuple[r.Slice, r.Scorecard]],
-    style: Literal["metric", "change"] = "metric",
+    style: Style = "metric",
 ) -> Table:
     keys = _summary_keys(whole)
     rows = [

@@ -1,0 +1,138 @@
+"""The five calls, answered by a server."""
+
+import json
+import re
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from typing import Any, Self
+
+import httpx
+from pydantic import ValidationError
+
+from tallymark import operations
+from tallymark.calls import Calls
+from tallymark.errors import Fault, InputError, TallymarkError
+from tallymark.limits import Limits
+from tallymark.schemas.jobs import Job
+from tallymark.schemas.problems import Problem
+from tallymark.schemas.results import Notice, Result
+
+_RETRIES = 5
+_MOST_SECONDS_WAITED = 60
+_INPUT_STATUSES = (400, 406, 413, 415, 422)
+
+
+class Client(Calls):
+    """Has the same calls, results and errors as the functions of this package, and runs them on the server at `url`.
+
+    `token` is the server's bearer token. `timeout` is how many seconds the server may stay silent.
+    `transport` is an httpx transport, for a proxy, a certificate or a test.
+    """
+
+    def __init__(
+        self,
+        url: str,
+        *,
+        token: str | None = None,
+        timeout: float | None = 300,
+        transport: httpx.BaseTransport | None = None,
+    ) -> None:
+        # Checked here, because httpx would put the token in its own error.
+        if token and not re.fullmatch(r"[!-~]([ -~]*[!-~])?", token):
+            raise InputError(
+                "invalid_option", "The token must be printable ASCII, with no space or line end around it."
+            )
+        headers = {"Accept": "application/json"} | ({"Authorization": f"Bearer {token}"} if token else {})
+        self._http = httpx.Client(base_url=_address(url), headers=headers, timeout=timeout, transport=transport)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._http.close()
+
+    def _run(self, job: Job, limits: Limits) -> Result:
+        kind = job.request.kind
+        reply = self._post(kind.name, _parts(job))
+        if reply.status_code == 422:
+            # The server saw an Arrow table. The same refusal, raised here, names the caller's own columns and lines.
+            operations.run(job, limits)
+        try:
+            if reply.status_code == 200:
+                return _with_notes(kind.result.model_validate_json(reply.content), job.columns.notes)
+            problem = Problem.model_validate_json(reply.content)
+        except ValidationError:
+            code = {401: "unauthorized", 503: "busy"}.get(reply.status_code, "unexpected_reply")
+            detail = f"{self._server} answered with status {reply.status_code}, but not as tallymark does."
+            raise TallymarkError(code, f"{detail} Check the URL, and any proxy on the way.") from None
+        error = InputError if reply.status_code in _INPUT_STATUSES else TallymarkError
+        raise error(problem.code, problem.detail, [Fault(**dict(entry)) for entry in problem.errors])
+
+    def _post(self, route: str, parts: dict[str, Any]) -> httpx.Response:
+        retries, waited = 0, 0.0
+        while True:
+            try:
+                reply = self._http.post(route, files=parts)
+            except httpx.RequestError as error:
+                cause = str(error).rstrip(".") or type(error).__name__
+                detail = f"No answer from {self._server}: {cause}. Check the URL, and that the server is running."
+                raise TallymarkError("unreachable", detail) from error
+            if reply.status_code != 503 or retries == _RETRIES:
+                return reply
+            delay = _seconds(reply.headers.get("Retry-After", ""))
+            retries, waited = retries + 1, waited + delay
+            if waited > _MOST_SECONDS_WAITED:
+                return reply
+            time.sleep(delay)
+
+    @property
+    def _server(self) -> str:
+        """Without any password that the URL holds."""
+        return f"{self._http.base_url.scheme}://{self._http.base_url.netloc.decode()}"
+
+
+def _address(url: str) -> httpx.URL:
+    with suppress(httpx.InvalidURL, UnicodeError):
+        address = httpx.URL(url)
+        if address.scheme in ("http", "https") and address.host and not address.query and (address.port or 0) < 2**16:
+            return address
+    raise InputError("invalid_option", "The server's URL must look like http://HOST:PORT or https://HOST/PATH.")
+
+
+def _parts(job: Job) -> dict[str, Any]:
+    """The options go in a part of their own, since a long list of labels or checks would not fit in a URL."""
+    import pyarrow as pa
+
+    from tallymark.formats.arrow_out import to_arrow
+
+    table, names = to_arrow(job.columns)
+    stream = pa.BufferOutputStream()
+    with pa.ipc.new_stream(stream, table.schema) as writer:
+        writer.write_table(table)
+    options = names.model_dump(exclude_none=True) | job.request.options.model_dump(exclude_unset=True)
+    return {
+        "options": (None, json.dumps(options), "application/json"),
+        "predictions": ("predictions.arrows", stream.getvalue().to_pybytes(), "application/vnd.apache.arrow.stream"),
+    }
+
+
+def _with_notes(result: Result, notes: Mapping[str, str]) -> Result:
+    """Warnings about the files arose as they were read here, so the server knows nothing of them."""
+    messages = {**notes, **{notice.code: notice.message for notice in result.warnings}}
+    result.warnings = [Notice(code=code, message=message) for code, message in messages.items()]
+    return result
+
+
+def _seconds(retry_after: str) -> float:
+    """The header is a number of seconds or a date."""
+    if retry_after.isdecimal():
+        return float(retry_after)
+    try:
+        return max(0.0, parsedate_to_datetime(retry_after).timestamp() - time.time())
+    except ValueError:
+        return 1.0
