@@ -1,20 +1,27 @@
 """Columns built up a piece at a time, so that limits bite before the memory is spent."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from tallymark.core.arrays import Floats, Ints, code_type
+from tallymark.core.arrays import Bools, Floats, Ints, Numbers, code_type, distinct
 from tallymark.core.columns import LabelLists, Labels, Scores, cell_error, fault_in_row
-from tallymark.core.labels import is_fraction, text_of
+from tallymark.core.labels import is_fraction
 from tallymark.errors import MAX_FAULTS, Fault, InputError, quote
+from tallymark.formats.scalars import is_absent, label_text
 from tallymark.limits import Limits
 
 _LISTS = (list, tuple, set, frozenset, np.ndarray)
-_NUMBERS = (int, float, np.integer, np.floating)
+_NUMBERS = (int, float, Decimal, np.integer, np.floating)
+_LABEL_FIX = "A label is a string, a number or a boolean."
+
+# Distinct texts, and the place of each row's among them.
+Encoded = tuple[list[str | None], Ints]
 
 
 @dataclass
@@ -26,12 +33,20 @@ class Budget:
     decoded: int = 0
 
     def spend(self, size: int) -> None:
+        self.foresee(size)
         self.decoded += size
-        self.limits.check("max_decoded_bytes", self.decoded, "bytes once decoded")
+
+    def foresee(self, size: int) -> None:
+        """Refuse now if `size` more bytes would be too many."""
+        self.limits.check("max_decoded_bytes", self.decoded + size, "bytes once decoded")
+
+
+def check_rows(rows: int, limits: Limits) -> None:
+    limits.check("max_rows", rows, "rows", "Send counts in sample_count, or let the command line stream the file")
 
 
 @dataclass
-class _Builder:
+class Builder:
     # A role, or the name of a slice.
     name: str
     budget: Budget
@@ -39,9 +54,7 @@ class _Builder:
 
     def grow(self, rows: int, size: int) -> None:
         self.rows += rows
-        self.budget.limits.check(
-            "max_rows", self.rows, "rows", "Send counts in sample_count, or let the command line stream the file"
-        )
+        check_rows(self.rows, self.budget.limits)
         self.budget.spend(size)
 
     def refuse(
@@ -56,21 +69,46 @@ class _Builder:
                     break
         return cell_error(code, faults, 1, fix)
 
+    def texts(self, values: Sequence[Any]) -> list[str | None]:
+        """The texts of labels whose rows are not known."""
+        try:
+            return list(map(label_text, values))
+        except TypeError as error:
+            fault = replace(self.budget.fault(f"{error} is not a label", self.name, self.rows), row=None, line=None)
+            raise InputError(
+                "invalid_value", f"Column {quote(fault.column)}: {fault.message}. {_LABEL_FIX}", [fault]
+            ) from None
+
+
+def with_missing(values: list[str | None], codes: Ints, missing: Bools | None) -> Encoded:
+    if missing is None:
+        return values, codes
+    codes = codes.astype(code_type(len(values)))
+    codes[missing] = len(values)
+    return [*values, None], codes
+
+
+def _as_bytes(integers: Sequence[int]) -> Ints | None:
+    with suppress(ValueError):
+        return np.frombuffer(bytes(integers), np.uint8)
+    return None
+
 
 def _not_a_label(item: Any) -> str | None:
     try:
         for each in item if isinstance(item, _LISTS) else (item,):
-            text_of(each)
+            label_text(each)
     except TypeError as error:
         return f"{error} is not a label"
     return None
 
 
 @dataclass
-class LabelBuilder(_Builder):
+class LabelBuilder(Builder):
     """`holds` says which limit bounds the distinct values. Only classes may come as lists."""
 
     holds: str = "classes"
+    respell: Callable[[str], str] | None = None
     numbers: dict[str | None, int] = field(default_factory=dict)
     codes: list[Ints] = field(default_factory=list)
     lengths: list[Ints] = field(default_factory=list)
@@ -78,8 +116,10 @@ class LabelBuilder(_Builder):
     def add(self, values: Sequence[str | None], codes: Ints, lengths: Ints | None = None) -> None:
         """Add dictionary-encoded labels: one a row, or `lengths` of them in each row. A missing list is one None."""
         known = len(self.numbers)
+        if self.respell:
+            values = [value and self.respell(value) for value in values]
         table = [self.numbers.setdefault(value, len(self.numbers)) for value in values]
-        self._check_distinct(values)
+        self.check_distinct(len(self.numbers), values)
         kind = code_type(len(self.numbers))
         rows = len(codes) if lengths is None else len(lengths)
         text = sum(len(value or "") + 100 for value, number in zip(values, table, strict=True) if number >= known)
@@ -92,17 +132,45 @@ class LabelBuilder(_Builder):
         same = table == list(range(len(table)))
         self.codes.append(codes.astype(kind, copy=False) if same else np.array(table, kind).take(codes))
 
-    def _check_distinct(self, newest: Sequence[str | None]) -> None:
+    @property
+    def spare_values(self) -> int:
+        """How many values may be added without finding out which of them some row has."""
+        return 1024 if self.holds == "ids" else min(1024, int(getattr(self.budget.limits, f"max_{self.holds}")))
+
+    def encode(self, numbers: Numbers, missing: Bools | None = None) -> Encoded:
+        """For `add`, from at least one boolean, integer or float. Small whole numbers are their own codes."""
+        if missing is not None:
+            numbers = np.where(missing, numbers[missing.argmin()], numbers)
+        if numbers.dtype.kind == "b":
+            return with_missing(["false", "true"], numbers.astype(np.int8), missing)
+        if numbers.dtype.kind == "f":
+            with np.errstate(invalid="ignore"):
+                whole = numbers.astype(np.int32)
+                numbers = whole if (whole == numbers).all() else numbers
+        found: Any = None
+        if numbers.dtype.kind != "f":
+            # Seen as unsigned, negative numbers are the largest, so one pass checks both ends.
+            top = int(numbers.view(f"u{numbers.itemsize}").max())
+            if top < min(self.spare_values, np.iinfo(numbers.dtype).max):
+                return with_missing(list(map(str, range(top + 1))), numbers.astype(code_type(top + 1)), missing)
+            low, high = int(numbers.min()), int(numbers.max())
+            if high - low < 2**22 and high < 2**63:
+                found, codes = distinct(np.subtract(numbers, low, dtype=np.int64, casting="unsafe"), high - low + 1)
+                found = found + low
+        if found is None:
+            found, codes = np.unique(numbers, return_inverse=True)
+        self.check_distinct(len(found), list(map(str, found[:100])))
+        return with_missing(self.texts(list(found) if found.dtype.kind == "f" else found.tolist()), codes, missing)
+
+    def check_distinct(self, count: int, newest: Sequence[str | None] = ()) -> None:
         limits, setting = self.budget.limits, f"max_{self.holds}"
         # Spellings outnumber classes (1, 1.0, " 1"), so this only stops a runaway. The exact check comes later.
-        if self.holds == "ids" or len(self.numbers) <= 2 * getattr(limits, setting) + 16:
+        if self.holds == "ids" or count <= 2 * getattr(limits, setting) + 16:
             return
         if self.holds == "classes" and any(is_fraction((value or "").strip()) for value in newest[:100]):
             message = f"{self.name} holds many fractional numbers, which are not labels."
             raise InputError("scores_as_labels", f"{message} Send scores as y_score.", [Fault(message, self.name)])
-        limits.check(
-            setting, len(self.numbers), f"{self.holds} in {quote(self.name)}", "Check that this is the right column"
-        )
+        limits.check(setting, count, f"{self.holds} in {quote(self.name)}", "Check that this is the right column")
 
     def add_items(self, items: Sequence[Any]) -> None:
         """Add Python values, one a row."""
@@ -118,13 +186,18 @@ class LabelBuilder(_Builder):
             rows = [item if isinstance(item, _LISTS) else (item,) for item in items]
             flat, lengths = list(chain.from_iterable(rows)), np.fromiter(map(len, rows), np.int32, len(rows))
             kinds = set(map(type, flat))
+        if kinds == {int} and (small := _as_bytes(flat)) is not None:
+            self.add(*self.encode(small), lengths)
+            return
         try:
             # True equals 1 as a dictionary key, so only items of one plain type can be their own keys.
-            keys = flat if kinds <= {str, int, type(None)} or len(kinds) == 1 else list(map(text_of, flat))
+            keys = (
+                flat if kinds <= {str, int, type(None)} or kinds in ({float}, {bool}) else list(map(label_text, flat))
+            )
             numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
-            values = list(map(text_of, numbers))
+            values = list(map(label_text, numbers))
         except TypeError:
-            raise self.refuse(items, _not_a_label, "A label is a string, a number or a boolean.") from None
+            raise self.refuse(items, _not_a_label, _LABEL_FIX) from None
         self.add(values, np.fromiter(map(numbers.__getitem__, keys), np.int32, len(keys)), lengths)
 
     def finish(self, names: Sequence[str] | None = None) -> Labels | LabelLists:
@@ -136,7 +209,7 @@ class LabelBuilder(_Builder):
 
 
 def _is_number(item: Any) -> bool:
-    return item is None or (isinstance(item, _NUMBERS) and not isinstance(item, bool))
+    return is_absent(item) or (isinstance(item, _NUMBERS) and not isinstance(item, bool))
 
 
 def _not_a_number(item: Any) -> str | None:
@@ -154,7 +227,7 @@ def _not_a_number(item: Any) -> str | None:
 
 
 @dataclass
-class NumberBuilder(_Builder):
+class NumberBuilder(Builder):
     """Blocks are shaped (rows, width), with NaN where missing. Only scores may be wider than 1."""
 
     wide: bool = False
@@ -167,7 +240,7 @@ class NumberBuilder(_Builder):
             # Missing rows have no width of their own, and take that of the others.
             width = self.width or 1
         elif width != (self.width or (width if self.wide else 1)) or not width:
-            raise self._wrong_width([block[0]])
+            raise self.wrong_width([width], self.width or 1)
         elif self.width is None:
             self.budget.spend(8 * self.rows * (width - 1))
             self.width = width
@@ -179,19 +252,20 @@ class NumberBuilder(_Builder):
         kinds = set(map(type, items))
         flat, present, width = items, None, 1
         if any(issubclass(kind, _LISTS) for kind in kinds):
-            present = [row for row, item in enumerate(items) if item is not None]
-            widths = {len(item) if isinstance(item, _LISTS) else 1 for item in items if item is not None}
-            width = widths.pop()
-            if widths or not width or width != (self.width or (width if self.wide else 1)):
-                raise self._wrong_width(items)
-            self.budget.limits.check("max_decoded_bytes", 8 * len(items) * width, "bytes once decoded")
-            flat = list(
-                chain.from_iterable(item if isinstance(item, _LISTS) else (item,) for item in items if item is not None)
-            )
+            sizes = [None if is_absent(item) else len(item) if isinstance(item, _LISTS) else 1 for item in items]
+            present = [row for row, size in enumerate(sizes) if size is not None]
+            width = self.width or (max(1, sizes[present[0]] or 0) if self.wide else 1)
+            if set(sizes) - {None, width}:
+                raise self.wrong_width(sizes, width)
+            self.budget.foresee(8 * len(items) * width)
+            rows = (items[row] for row in present)
+            flat = list(chain.from_iterable(item if isinstance(item, _LISTS) else (item,) for item in rows))
             kinds = set(map(type, flat))
         try:
             if not all(kind is type(None) or (issubclass(kind, _NUMBERS) and kind is not bool) for kind in kinds):
-                raise TypeError
+                if not all(map(_is_number, flat)):
+                    raise TypeError
+                flat = [None if is_absent(item) else item for item in flat]
             block = np.array(flat, dtype=np.float64).reshape(-1, width)
         except (TypeError, OverflowError):
             raise self.refuse(items, _not_a_number, "Send numbers, without quotes.") from None
@@ -200,22 +274,19 @@ class NumberBuilder(_Builder):
             block[present] = given
         self.add(block)
 
-    def _wrong_width(self, items: Sequence[Any]) -> InputError:
-        def size(item: Any) -> int:
-            return len(item) if isinstance(item, _LISTS) else 1
+    def wrong_width(self, sizes: Sequence[int | None], wanted: int) -> InputError:
+        """`sizes` are those of the next rows."""
 
-        wanted = self.width or (max(1, size(next(item for item in items if item is not None))) if self.wide else 1)
+        def problem(size: int | None) -> str | None:
+            return None if size in (None, wanted) else f"it has {size:,} numbers, not {wanted:,}"
+
         fix = "Send one score per class in every row." if self.wide else "Send one number a row."
-        problem = lambda item: (
-            None if item is None or size(item) == wanted else f"it has {size(item):,} numbers, not {wanted:,}"
-        )
-        return self.refuse(items, problem, fix, "length_mismatch")
+        return self.refuse(sizes, problem, fix, "length_mismatch")
 
     def finish(self, names: Sequence[str] | None = None) -> Scores | Floats:
         width = self.width or 1
-        values = _joined([np.broadcast_to(block, (len(block), width)) for block in self.blocks], np.float64).reshape(
-            -1, width
-        )
+        blocks = [block if block.shape[1] == width else block.repeat(width, axis=1) for block in self.blocks]
+        values = _joined(blocks, np.float64).reshape(-1, width)
         return Scores(values, names) if self.wide else values[:, 0]
 
 

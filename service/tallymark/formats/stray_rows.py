@@ -1,0 +1,91 @@
+"""Lines of a text file that are not data, yet read as labels: totals, units and a repeated header."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from tallymark.core.arrays import Ints
+from tallymark.core.columns import Labels
+from tallymark.core.labels import canonical
+from tallymark.formats.lookup import folded
+
+_TOTAL = re.compile(
+    r"(grand |sub-? ?)?(totals?|totale|totaal|totalt|sum|summe|summa|somme|suma|gesamt\w*"
+    r"|итого|всего|合計|合计|总计|합계)"
+    r"( \(?(of|all|rows|count|général|general)\b.*)? ?:?",
+    re.IGNORECASE,
+)
+_SUMMARY = re.compile(r"(all|overall|average|avg|mean|count|n ?= ?[0-9]+) ?:?", re.IGNORECASE)
+_UNIT = re.compile(
+    r"[(\[<].*[)\]>]|[-\u2013\u2014=:+%#]+|0 ?[-/] ?1|n/a|(class|label|name|unit|categor(y|ical)|factor|nominal|discrete)s?"
+    r"|str(ing)?|text|char(acter)?|int(eger)?[0-9]*|bool(ean)?|binary|object|numeric|number",
+    re.IGNORECASE,
+)
+_WHOLE = re.compile(r"-?[0-9]{1,18}")
+# Among fewer rows, a class that occurs once is no surprise.
+_MANY_ROWS = 20
+
+
+def repeated_headers(labels: Mapping[str, Labels]) -> Ints:
+    """The rows in which each of these columns holds its own name."""
+    rows = None
+    for name, column in labels.items():
+        own = column.where(
+            lambda text, name=name: text is not None and len(text) < len(name) + 4 and folded(text) == folded(name)
+        )  # type: ignore[misc]
+        rows = own if rows is None else np.intersect1d(rows, own)
+        if not len(rows):
+            break
+    return np.empty(0, np.int64) if rows is None else rows
+
+
+def looks_like_units(row: int, labels: Sequence[Labels]) -> bool:
+    return any(
+        (_UNIT.fullmatch(_text(column, row)) or _is_word_among_numbers(column, row)) and _is_alone(column, row)
+        for column in labels
+    ) and all(_is_alone(column, row) for column in labels)
+
+
+def looks_like_totals(row: int, cells: Sequence[str], labels: Sequence[Labels], slices: Sequence[Labels]) -> bool:
+    """`cells` are all those of the row, in columns that were read or not."""
+    for cell in map(str.strip, cells):
+        holders = [column for column in (*labels, *slices) if _text(column, row) == cell]
+        named = _TOTAL.fullmatch(cell) or (_SUMMARY.fullmatch(cell) and any(_is_alone(each, row) for each in labels))
+        if named and all(_is_alone(column, row) for column in holders):
+            return True
+    return bool(labels) and all(
+        _is_alone(column, row) and (_is_word_among_numbers(column, row) or _is_sum(column, row)) for column in labels
+    )
+
+
+def _text(column: Labels, row: int) -> str:
+    return (column[row] or "").strip()
+
+
+def _is_alone(column: Labels, row: int) -> bool:
+    """Whether no other row has this label. The first rows nearly always settle it."""
+    code = column.codes[row]
+    return len(column) > 2 and all(
+        np.count_nonzero(part == code) <= own for part, own in ((column.codes[:4096], row < 4096), (column.codes, 1))
+    )
+
+
+def _is_word_among_numbers(column: Labels, row: int) -> bool:
+    text = _text(column, row)
+    if len(column) < _MANY_ROWS or not text or _WHOLE.fullmatch(canonical(text) or ""):
+        return False
+    others = (canonical(value) for value in column.values if value != column[row])
+    return all(value is None or _WHOLE.fullmatch(value) for value in others)
+
+
+def _is_sum(column: Labels, row: int) -> bool:
+    numbers = [int(text) if _WHOLE.fullmatch(text := canonical(value) or "") else 0 for value in column.values]
+    own = numbers[column.codes[row]]
+    return len(column) >= _MANY_ROWS and own > 1 and np.array(numbers, np.float64)[column.codes].sum() == 2 * own
+
+
+def look_like_lists(column: Labels) -> bool:
+    """Whether the labels are Python's or JSON's lists in print, as pandas writes a column of lists."""
+    texts = [value.strip() for value in column.values[:100] if value]
+    return all(text[:1] + text[-1:] == "[]" for text in texts) and any("," in text or " " in text for text in texts)
