@@ -154,6 +154,8 @@ class LabelBuilder(Builder):
             if top < min(self.spare_values, np.iinfo(numbers.dtype).max):
                 return with_missing(list(map(str, range(top + 1))), numbers.astype(code_type(top + 1)), missing)
             low, high = int(numbers.min()), int(numbers.max())
+            if low == -1 and high < min(100, self.spare_values):
+                return with_missing(list(map(str, range(-1, high + 1))), numbers.astype(np.int8) + 1, missing)
             if high - low < 2**22 and high < 2**63:
                 found, codes = distinct(np.subtract(numbers, low, dtype=np.int64, casting="unsafe"), high - low + 1)
                 found = found + low

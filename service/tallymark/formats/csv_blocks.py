@@ -3,15 +3,17 @@
 import csv
 import io
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from tallymark.core.arrays import Bools, Numbers
-from tallymark.formats.arrow_buffers import chunks_of, from_texts, nulls_of, numbers_of
+from tallymark.core.arrays import Bools, Numbers, code_type
+from tallymark.formats.arrow_buffers import chunks_of, from_numbers, from_texts, nulls_of, numbers_of
 from tallymark.formats.csv_header import CsvHeader, is_blank, reader
 from tallymark.formats.csv_numbers import MISSING
 from tallymark.formats.sources import bad_line
@@ -41,12 +43,14 @@ class Block:
         return self.text.find(byte, self.start, self.stop) >= 0
 
     def count_lines(self) -> int:
-        feeds = self.bytes == _LF
-        ends = np.count_nonzero(feeds)
-        if self.has(_CR):
-            returns = self.bytes == _CR
-            ends += np.count_nonzero(returns) - np.count_nonzero(returns[:-1] & feeds[1:])
-        return int(ends) + (self.stop > self.start and self.text[self.stop - 1] not in (_LF, _CR))
+        text, has_returns, ends = self.bytes, self.has(_CR), 0
+        # In pieces that stay in the cache.
+        for start in range(0, len(text), _THREAD_BYTES):
+            ends += int(np.count_nonzero(text[start : start + _THREAD_BYTES] == _LF))
+            if has_returns:
+                piece = text[start : start + _THREAD_BYTES + 1]
+                ends += int(np.count_nonzero((piece[:-1] == _CR) & (piece[1:] != _LF)))
+        return ends + (self.stop > self.start and self.text[self.stop - 1] != _LF)
 
     def lines(self) -> list[str]:
         return io.StringIO(self.text[self.start : self.stop].decode(), newline="").readlines()
@@ -88,6 +92,37 @@ def parse_tidy(block: Block, header: CsvHeader, types: Mapping[int, pa.DataType]
     cells = {place: table[str(place)] for place in types}
     spilled = any((blank := _blanks(table[str(place)])) is None or not blank.all() for place in unnamed)
     return None if spilled or _has_blank_row(list(cells.values())) else Parsed(len(table), cells, block.start + size)
+
+
+def parse_repetitive(block: Block, header: CsvHeader, places: Sequence[int]) -> Parsed | None:
+    """A file of labels alone has few distinct lines, and only those need parsing. None for any other block."""
+    sample = block.text[block.start : min(block.stop, block.start + 2**14)].split(b"\n")
+    if block.stop - block.start < _THREAD_BYTES or 2 * len(set(sample)) > len(sample):
+        return None
+    stop = block.text.rfind(b"\n", block.start, block.stop) + 1
+    cuts = [block.text.find(b"\n", at) + 1 for at in range(block.start + 2 * _THREAD_BYTES, stop, 2 * _THREAD_BYTES)]
+    pieces = [replace(block, start=start, stop=end) for start, end in pairwise([block.start, *cuts, stop])]
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        lines = pa.chunked_array(list(pool.map(_encoded_lines, pieces))).combine_chunks()
+    text = b"".join(lines.dictionary.to_pylist())
+    distinct = Block(text, 0, len(text), block.line)
+    parsed = parse_tidy(distinct, header, dict.fromkeys(places, pa.string()))
+    if parsed is None or not parsed.rows == len(lines.dictionary) == distinct.count_lines():
+        return None
+    cells = {}
+    for place, column in parsed.cells.items():
+        encoded = column.combine_chunks().dictionary_encode()
+        codes = numbers_of(encoded.indices).astype(code_type(len(encoded.dictionary))).take(numbers_of(lines.indices))
+        cells[place] = pa.DictionaryArray.from_arrays(from_numbers(codes), encoded.dictionary, safe=False)
+    return Parsed(len(lines), cells, stop)
+
+
+def _encoded_lines(block: Block) -> pa.Array:
+    ends = np.flatnonzero(block.bytes == _LF)
+    offsets = np.zeros(len(ends) + 1, np.int32)
+    np.add(ends, 1, out=offsets[1:], casting="unsafe")
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(block.bytes)]
+    return pa.Array.from_buffers(pa.binary(), len(ends), buffers).dictionary_encode()
 
 
 def _whole_rows(block: Block, separator: str) -> int:

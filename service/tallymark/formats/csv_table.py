@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from tallymark.errors import Fault
 from tallymark.formats.batches import Batch, Field
-from tallymark.formats.csv_blocks import LABEL_TYPE, Block, Parsed, Rows, parse_tidy, parse_untidy
+from tallymark.formats.csv_blocks import LABEL_TYPE, Block, Parsed, Rows, parse_repetitive, parse_tidy, parse_untidy
 from tallymark.formats.csv_header import find_header, reader
 from tallymark.formats.csv_numbers import NumberColumn, respell, respell_with_commas
 from tallymark.formats.lookup import Header
@@ -79,6 +79,10 @@ class CsvTable:
     def _parse(self, block: Block, fields: Sequence[Field], *, patient: bool) -> Parsed | None:
         if block.stop == block.start:
             return Parsed(0, {}, block.stop)
+        if all(field.use == "label" for field in fields) and (
+            parsed := parse_repetitive(block, self._csv, [field.place for field in fields])
+        ):
+            return parsed
         texts = {field.place: LABEL_TYPE for field in fields} | {
             field.place: pa.string() for field in fields if field.use != "label"
         }

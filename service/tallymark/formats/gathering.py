@@ -13,7 +13,7 @@ from tallymark.errors import MAX_FAULTS, Fault, InputError, quote
 from tallymark.formats import stray_rows
 from tallymark.formats.batches import Batch, Field
 from tallymark.formats.builders import Budget, LabelBuilder, builder_for
-from tallymark.formats.lookup import ROUNDED, Header, Key, Want
+from tallymark.formats.lookup import ROUNDED, Header, Key, Want, says_rounded
 from tallymark.formats.opening import in_file
 from tallymark.formats.side_by_side import side_by_side
 
@@ -180,7 +180,7 @@ def add_cells(builder: Any, cells: Any, respell: Callable[[str], str] | None = N
 def _holds_true(cells: Any, budget: Budget) -> bool:
     builder = LabelBuilder(ROUNDED, replace(budget), holds="slices")
     add_cells(builder, cells)
-    return len(builder.finish().where(lambda text: canonical(text) in ("1", "true"))) > 0
+    return says_rounded(builder.finish())
 
 
 def _check_alike(earlier: Layout, later: Layout) -> None:

@@ -93,7 +93,7 @@ def differing_rows(one: Labels | LabelLists, other: Labels | LabelLists, *, igno
     )
     pairs = [_pairs(column, each, len(numbers), ordered=ordered) for column, each in zip(lists, codes, strict=True)]
     blank = np.concatenate([column.where(lambda text: canonical(text) is None) for column in lists])
-    return np.setdiff1d(np.setxor1d(*pairs) >> 32, blank)
+    return np.setdiff1d(np.setxor1d(pairs[0], pairs[1]) >> 32, blank)
 
 
 def _is_even(column: LabelLists) -> bool:
@@ -105,4 +105,5 @@ def _pairs(column: LabelLists, codes: Any, size: int, *, ordered: bool) -> Ints:
     rows = np.repeat(np.arange(len(column)), column.lengths)
     if ordered:
         codes = (np.arange(len(codes)) - column.offsets[rows]) * size + codes
-    return rows << 32 | codes
+    pairs: Ints = rows << 32 | codes
+    return pairs

@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tallymark.core.columns import LABEL_ROLES, SCORE_ROLES
+from tallymark.core.columns import LABEL_ROLES, SCORE_ROLES, LabelLists, Labels
+from tallymark.core.labels import canonical
 from tallymark.errors import Fault, InputError, listing, quote, suggestion
 from tallymark.limits import Limits
 from tallymark.schemas.jobs import Request
@@ -23,6 +24,10 @@ Key = tuple[str, str]
 
 def folded(name: str) -> str:
     return _IGNORED.sub("", unicodedata.normalize("NFC", name[:2000]).casefold())
+
+
+def says_rounded(column: Labels | LabelLists) -> bool:
+    return len(column.where(lambda text: canonical(text) in ("1", "true"))) > 0
 
 
 def check_columns(count: int, limits: Limits) -> None:
@@ -115,9 +120,9 @@ class Header:
     def find_all(self, wants: Sequence[Want]) -> dict[Key, dict[str, int]]:
         found = {want.key: places for want in wants if (places := self.find(want))}
         for roles in _ONE_OF:
-            group = [want for want in wants if want.role in roles and want.or_partner]
-            if group and not any(want.key in found for want in group):
-                raise self.lacks(group)
+            group = [want for want in wants if want.role in roles]
+            if any(want.or_partner for want in group) and not any(want.key in found for want in group):
+                raise self.lacks([want for want in group if want.choices])
         return found
 
     def lacks(self, wants: Sequence[Want]) -> InputError:

@@ -13,8 +13,8 @@ from tallymark.formats.parquet_pages import Pages, read_pages
 from tallymark.limits import Limits
 
 _BATCH_ROWS, _BATCH_BYTES = 2**18, 2**25
-# The most that Snappy can expand by, rounded up.
-_SNAPPY = 32
+# Snappy cannot expand this to more than 45 MB.
+_SMALL_CHUNK = 2**21
 
 
 class ParquetTable:
@@ -79,11 +79,14 @@ class ParquetTable:
                 raise ValueError("a row group has fewer rows than it claims")
 
     def _pages(self, chunk: Any, column: Any) -> Pages:
-        most = _SNAPPY * chunk.total_compressed_size
-        is_plain = not column.max_repetition_level and column.physical_type not in _VARIABLE
-        # Reading the headers takes a tenth of the time, and the commonest columns are harmless whatever those say.
-        if is_plain and chunk.compression in ("UNCOMPRESSED", "SNAPPY") and 0 <= most < _BATCH_BYTES:
-            return Pages(most, chunk.num_values)
+        """The headers are slow to read, and the commonest columns are harmless whatever those say."""
+        is_small = chunk.compression in ("UNCOMPRESSED", "SNAPPY") and 0 <= chunk.total_compressed_size < _SMALL_CHUNK
+        if is_small and not column.max_repetition_level and column.physical_type != "FIXED_LEN_BYTE_ARRAY":
+            size = max(chunk.total_compressed_size, chunk.total_uncompressed_size)
+            if not _is_text(column):
+                return Pages(size, chunk.num_values)
+            if chunk.has_dictionary_page and not any("DELTA" in name for name in chunk.encodings):
+                return Pages(size, chunk.num_values, entries=1)
         return read_pages(self._file, chunk)
 
     def _batch_size(self, rows: int, columns: Sequence[Any], pages: Sequence[Pages], encoded: Sequence[bool]) -> int:
@@ -105,9 +108,6 @@ class ParquetTable:
         size = max(1, int(min(rows, _BATCH_ROWS, _BATCH_BYTES / max(usual, 1), room / max(4 * worst, 1))))
         self._limits.check("max_decoded_bytes", fixed + size * worst, "bytes once decoded", "Send fewer rows")
         return size
-
-
-_VARIABLE = ("BYTE_ARRAY", "FIXED_LEN_BYTE_ARRAY")
 
 
 def _is_text(column: Any) -> bool:

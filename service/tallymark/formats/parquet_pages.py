@@ -34,7 +34,7 @@ def _read_pages(file: pa.NativeFile, chunk: Any) -> Pages:
         place = chunk.dictionary_page_offset
     while pages.values < chunk.num_values:
         header, length = _header_at(file, place)
-        data = header.get(_DATA) or header.get(_DATA_V2) or {}
+        data: dict[int, Any] = header.get(_DATA) or header.get(_DATA_V2) or {}
         sizes = header[_DECODED_SIZE], header[_STORED_SIZE], data.get(1, 0), header.get(_DICTIONARY, {}).get(1, 0)
         # Arrow skips the values of a page whose type is not that of its header, and would read on past them.
         if min(sizes) < 0 or (data and data is not header.get({0: _DATA, 3: _DATA_V2}[header[1]])):

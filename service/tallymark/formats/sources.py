@@ -112,7 +112,8 @@ class Source:
         """The text without its BOM, about `size` bytes at a time. What should be UTF-8 already is not checked."""
         charset, mark = self.charset, codecs.BOM_UTF8
         with self.open() as stream:
-            pieces: Iterator[bytes] = iter(lambda: stream.read(size), b"")
+            read = stream.read_lines if isinstance(stream, _ViewReader) else stream.read
+            pieces: Iterator[bytes] = iter(lambda: read(size), b"")
             if charset != "utf-8":
                 pieces = map(str.encode, codecs.iterdecode(pieces, charset))
             try:
@@ -143,6 +144,10 @@ class _ViewReader(io.RawIOBase):
         piece = bytes(self._rest if size < 0 else self._rest[:size])
         self._rest = self._rest[len(piece) :]
         return piece
+
+    def read_lines(self, size: int) -> bytes:
+        """Up to a line end if one is near, which spares the reader joining the two halves of a line."""
+        return self.read(size + bytes(self._rest[size : size + 4096]).find(b"\n") + 1)
 
 
 def content_type(header: str | None) -> tuple[str, dict[str, str]]:

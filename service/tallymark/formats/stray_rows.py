@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -18,7 +19,8 @@ _TOTAL = re.compile(
 )
 _SUMMARY = re.compile(r"(all|overall|average|avg|mean|count|n ?= ?[0-9]+) ?:?", re.IGNORECASE)
 _UNIT = re.compile(
-    r"[(\[<].*[)\]>]|[-\u2013\u2014=:+%#]+|0 ?[-/] ?1|n/a|(class|label|name|unit|categor(y|ical)|factor|nominal|discrete)s?"
+    r"[(\[<].*[)\]>]|[-\u2013\u2014=:+%#]+|0 ?[-/] ?1|n/a"
+    r"|(class|label|name|unit|categor(y|ical)|factor|nominal|discrete)s?"
     r"|str(ing)?|text|char(acter)?|int(eger)?[0-9]*|bool(ean)?|binary|object|numeric|number",
     re.IGNORECASE,
 )
@@ -31,13 +33,15 @@ def repeated_headers(labels: Mapping[str, Labels]) -> Ints:
     """The rows in which each of these columns holds its own name."""
     rows = None
     for name, column in labels.items():
-        own = column.where(
-            lambda text, name=name: text is not None and len(text) < len(name) + 4 and folded(text) == folded(name)
-        )  # type: ignore[misc]
+        own = column.where(partial(_is_name, name))
         rows = own if rows is None else np.intersect1d(rows, own)
         if not len(rows):
             break
     return np.empty(0, np.int64) if rows is None else rows
+
+
+def _is_name(name: str, text: str | None) -> bool:
+    return text is not None and len(text) < len(name) + 4 and folded(text) == folded(name)
 
 
 def looks_like_units(row: int, labels: Sequence[Labels]) -> bool:

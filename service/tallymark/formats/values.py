@@ -20,9 +20,11 @@ from tallymark.formats.builders import (
     check_rows,
     with_missing,
 )
+from tallymark.formats.lookup import ROUNDED, Header, says_rounded, wants_of
 from tallymark.formats.scalars import label_text
 from tallymark.formats.side_by_side import side_by_side
 from tallymark.limits import Limits
+from tallymark.schemas.jobs import Request
 
 _ITEMS = 2**16
 _NUMBERS = 2**20
@@ -38,6 +40,23 @@ def columns_from_values(values: Mapping[str, Any], roles: Sequence[str], limits:
     limits.check("max_slices", len(slices), "slice columns")
     found = {role: _role(role, value, classes, budget) for role, value in given.items()}
     return Columns(**found, slices={name: _column("slices", name, each, budget) for name, each in slices.items()})
+
+
+def columns_from_table(request: Request, table: Any, limits: Limits) -> Columns:
+    """A whole data frame or Arrow table, whose columns the request names as it would those of a file."""
+    frame = _frame(table)
+    if frame is None:
+        raise InputError("invalid_value", f"A {type(table).__name__} is not a table. Give a data frame.")
+    budget, cells = Budget(limits), list(frame.values())
+    found: dict[str, Any] = {"slices": {}}
+    for (role, name), places in Header(list(frame)).find_all(wants_of(request)).items():
+        members = [_column(role, name, cells[place], budget) for place in places.values()]
+        column = side_by_side(members, list(places), budget)
+        if role == ROUNDED:
+            found["rounded"] = says_rounded(column)
+        else:
+            (found["slices"] if role == "slices" else found)[name] = column
+    return Columns(**found)
 
 
 def _frame(value: Any) -> dict[str, Any] | None:
@@ -154,6 +173,8 @@ def _add_array(builder: LabelBuilder | NumberBuilder, array: Numbers) -> None:
             piece, gaps = data[start : start + step], None if missing is None else missing[start : start + step].ravel()
             lengths = np.full(len(piece), piece.shape[1], np.int32) if piece.ndim == 2 else None
             builder.add(*_encoded(builder, piece.ravel(), gaps), lengths)
+    elif isinstance(builder, LabelBuilder) and missing is None and (encoded := _shared_objects(data)):
+        builder.add(*encoded)
     else:
         for start in range(0, len(array), _ITEMS):
             builder.add_items(array[start : start + _ITEMS].tolist())
@@ -182,6 +203,20 @@ def _encoded(builder: LabelBuilder, flat: Numbers, missing: Bools | None) -> Enc
         codes = numbers_of(encoded.indices)
     builder.check_distinct(len(found))
     return with_missing(builder.texts(list(found)), codes, missing)
+
+
+def _shared_objects(array: Numbers) -> Encoded | None:
+    """A long array of objects mostly points at the same few, and their addresses hash far faster than they do."""
+    if array.dtype != object or array.ndim != 1 or len(array) <= _ITEMS or len(set(map(id, array[:4096]))) > 1024:
+        return None
+    from tallymark.formats.arrow_buffers import from_numbers, numbers_of
+
+    encoded = from_numbers(np.frombuffer(array.tobytes(), np.intp)).dictionary_encode()
+    codes, rows = numbers_of(encoded.indices), np.empty(len(encoded.dictionary), np.intp)
+    rows[codes] = np.arange(len(codes))
+    with suppress(TypeError):
+        return (list(map(label_text, array[rows])), codes) if len(rows) <= _ITEMS else None
+    return None
 
 
 class _LazyTexts(Sequence[str | None]):
