@@ -16,7 +16,7 @@ class Tile:
     name: str
     figure: Figure
     detail: str = ""
-    # A verdict, or a change's direction.
+    # The direction of a change.
     tone: str = ""
 
 
@@ -33,7 +33,7 @@ def answer(result: Result) -> Answer:
         case Confusion():
             return _confusion(result)
         case Report():
-            return Answer("How good the model is", tiles=_tiles(result, headline(result.metrics)))
+            return Answer("Classification report", tiles=_tiles(result, headline(result.metrics)))
         case Sweep():
             return _sweep(result)
         case Comparison():
@@ -52,8 +52,8 @@ def _meaning(key: str) -> str:
     return metric.description + (" Averaged over the classes." if average else "")
 
 
-def _count(name: str, value: float, detail: str = "", tone: str = "") -> Tile:
-    return Tile(name, Figure(value, style="amount"), detail, tone)
+def _count(name: str, value: float, detail: str = "") -> Tile:
+    return Tile(name, Figure(value, style="amount"), detail)
 
 
 def _confusion(result: Confusion) -> Answer:
@@ -81,7 +81,9 @@ def _sweep(result: Sweep) -> Answer:
     if result.best is None:
         return Answer("No threshold meets the conditions", tiles=areas, tone="fail")
     lead = "Predict positive where the score is at least this."
-    if result.safe is not None:
+    if result.safe is not None and result.safe.threshold == result.best.threshold:
+        lead += " It is also safe: its conditions hold with confidence."
+    elif result.safe is not None:
         lead += f" For the conditions to hold on new rows too, use the safe threshold: {result.safe.threshold!r}."
     elif "safe" in result.model_fields_set:
         lead += " These rows cannot show that it, or any other, would meet the conditions on new rows."

@@ -105,6 +105,9 @@ def _sections(result: Result, found: Sequence[Table]) -> Iterator[_Section]:
         # Here the reasons are the answer, so they come before the picture.
         yield from (_Section([], table) for table in found if table.key != "pass")
         found = [table for table in found if table.key == "pass"]
+    if isinstance(result, Report):
+        # This table is narrow, and fits beside the matrix.
+        found = sorted(found, key=lambda table: table.key != "overall")
     sections = [
         _Section([pictures.pop(name) for name in _PLOTS_ABOVE.get(table.key, ()) if name in pictures], table)
         for table in found
@@ -134,4 +137,4 @@ def _intervals(result: Result) -> str:
     if result.confidence is None:
         return "Brackets hold 95% intervals. The observed values decided." if isinstance(result, Gate) else ""
     what = "one-sided bounds, each" if isinstance(result, Gate) else "intervals"
-    return f"Brackets hold {what} at {result.confidence * 100:g}% confidence: where the value on new rows may lie."
+    return f"Brackets hold {what} at {result.confidence * 100:g}% confidence: where the true value may lie."

@@ -27,7 +27,7 @@ export function button(text, onClick) {
 export function table(header, rows) {
   const names = header.map((name, column) => html("th", { scope: "col", class: column ? "number" : "" }, name));
   const lines = rows.map(([name, ...cells]) =>
-    html("tr", {}, html("th", { scope: "row" }, name), cells.map((cell) => html("td", {}, cell))),
+    html("tr", {}, html("th", { scope: "row" }, html("div", {}, name)), cells.map((cell) => html("td", {}, cell))),
   );
   return html("div", { class: "scroll" }, html("table", {}, html("thead", {}, html("tr", {}, names)), html("tbody", {}, lines)));
 }

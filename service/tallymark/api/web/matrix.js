@@ -12,7 +12,7 @@ export function matrix(labels, counts, captions) {
       const caption = captions && html("small", {}, captions[actual][predicted]);
       const cell = html("td", { class: actual === predicted ? "right" : "wrong" }, html("b", {}, amount(count)), caption);
       // Shading within each row keeps the mistakes of a rare class visible.
-      if (count) cell.style.setProperty("--shade", `${5 + 50 * Math.sqrt(count / total)}%`);
+      if (count) cell.style.setProperty("--shade", `${7 + 48 * Math.sqrt(count / total)}%`);
       else cell.classList.add("empty");
       return cell;
     });

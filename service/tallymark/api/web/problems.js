@@ -26,9 +26,9 @@ export function causeOf({ code, message, errors }) {
 }
 
 export function showProblem(problem, cause) {
+  // The first place is already in the message.
   const places = problem.errors
-    .filter(({ message }) => !problem.message.includes(message))
-    .slice(0, 3)
+    .slice(1, 4)
     .map(({ message, line }) => html("li", {}, line ? `Line ${line}: ${message}` : message));
   const box = byId(`${cause}-error`);
   box.replaceChildren(html("p", {}, problem.message), places.length ? html("ul", {}, places) : "");

@@ -42,9 +42,10 @@ export function summary(report, warnings, catalog) {
   );
 }
 
-export function confusionSection({ labels, matrix: counts, top_confusions: mistakes }) {
+export function confusionSection({ labels, threshold, matrix: counts, top_confusions: mistakes }) {
   if (counts) {
-    const key = note("Blue is right, orange is wrong. Shade is the share of the actual class.");
+    const at = threshold === undefined ? "" : `At the report's threshold, ${threshold}. `;
+    const key = note(`${at}Blue is right, orange is wrong. Shade is the share of the actual class.`);
     return section("Confusion matrix", key, matrix(labels, counts));
   }
   const rows = mistakes.map((cell) => [`${cell.y_true} → ${cell.y_pred}`, amount(cell.count)]);

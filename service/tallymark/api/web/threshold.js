@@ -13,9 +13,10 @@ const CAPTIONS = [
 
 /** `onUse` is given a threshold that the whole report should be made at. */
 export function thresholdSection(sweep, report, onUse) {
+  const rule = note("A row is positive when its score is at least the threshold. The dot marks the best F1.");
   if (!sweep.classes) {
     const other = report.classes.find(({ label }) => label !== sweep.pos_label)?.label ?? "any other";
-    return section("Choose a threshold", explorer(sweep, [sweep.pos_label, other], report.threshold, onUse));
+    return section("Choose a threshold", rule, explorer(sweep, [sweep.pos_label, other], report.threshold, onUse));
   }
   const select = html("select", { "aria-label": "Class" }, sweep.classes.map(({ label }) => new Option(label)));
   const holder = html("div");
@@ -25,7 +26,7 @@ export function thresholdSection(sweep, report, onUse) {
   };
   select.addEventListener("change", show);
   show();
-  return section("Choose a threshold", html("div", { class: "row" }, select, note("against the rest")), holder);
+  return section("Choose a threshold", rule, html("div", { class: "row" }, select, note("against the rest")), holder);
 }
 
 function explorer({ curve, best }, labels, start, onUse) {
@@ -45,7 +46,8 @@ function explorer({ curve, best }, labels, start, onUse) {
     slider.value = places[point];
     slider.setAttribute("aria-valuetext", `${thresholds[point]}, F1 ${metric(curve.metrics.f1[point])}`);
     for (const end of ["x1", "x2"]) cursor.setAttribute(end, places[point]);
-    value.textContent = short(thresholds[point], 6);
+    const written = short(thresholds[point], 6);
+    value.textContent = Number(written) === thresholds[point] ? written : `≈ ${written}`;
     const [tp, fn, fp, tn] = ["tp", "fn", "fp", "tn"].map((key) => curve[key][point]);
     counts.replaceChildren(matrix(labels, [[tp, fn], [fp, tn]], CAPTIONS));
     LINES.forEach((name, line) => (readings[line].textContent = metric(curve.metrics[name][point])));
@@ -61,12 +63,14 @@ function explorer({ curve, best }, labels, start, onUse) {
     event.preventDefault();
     moveTo(point + KEY_STEPS[event.key]);
   });
-  moveTo(thresholds.includes(start) ? thresholds.indexOf(start) : bestPoint);
+  // The first score that reaches the report's threshold flags the same rows as it does.
+  const reaching = thresholds.findIndex((each) => each >= start);
+  moveTo(reaching < 0 ? bestPoint : reaching);
 
   const actions = html(
     "div",
     { class: "row" },
-    html("label", { for: "slider" }, "Positive where score ≥ ", value),
+    html("label", { for: "slider" }, "Threshold ", value),
     best && button("Best F1", () => moveTo(bestPoint)),
     onUse && button("Use in the report", () => onUse(thresholds[point])),
   );

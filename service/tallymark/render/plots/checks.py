@@ -33,7 +33,8 @@ def draw(sheet: Sheet, result: Gate) -> Caption:
     bars = "95% intervals" if result.confidence is None else f"one-sided {result.confidence * 100:g}% bounds"
     shown, total = sum(map(len, chosen)), len(result.checks)
     left_out = f"These are {shown} of the {total:,} checks, failures first." * (shown < total)
-    return Caption(f"Gate: {result.verdict}", sentences(f"The dashed line is the limit. Bars are {bars}.", left_out))
+    note = f"The verdict is {result.verdict}. The dashed line is the limit, and bars are {bars}."
+    return Caption("Checks against their limits", sentences(note, left_out))
 
 
 def by_urgency(checks: Sequence[CheckResult]) -> list[CheckResult]:

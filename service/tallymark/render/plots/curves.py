@@ -61,7 +61,7 @@ def thresholds(sheet: Sheet, result: Sweep) -> Caption:
         for name, point in _marked(curve.choice).items():
             axes.axvline(point.threshold / unit, color=INK, lw=0.8)
             # On the objective's own line if that is one of the four, else clear of them all.
-            height = point.metrics.get(result.objective) if result.objective in _LINES else 1.04
+            height = from_counts(result.objective, counts_of([point])) if result.objective in _LINES else 1.04
             axes.plot(point.threshold / unit, height, label=name, **_MARKS[name])
         axes.xaxis.set_major_locator(MaxNLocator(2, steps=[1, 2, 5, 10]) if result.classes else AutoLocator())
         axes.margins(x=0.025)
@@ -71,7 +71,7 @@ def thresholds(sheet: Sheet, result: Sweep) -> Caption:
         best = curve.choice.best
         return f"best near {best.threshold:.4g}" if best else "no best threshold"
 
-    note = _each_class(sheet, result, draw, ("Threshold", ""), width=5.6)
+    note = _each_class(sheet, result, draw, ("Threshold", ""), width=5.2)
     if result.classes:
         return Caption("Metrics against the threshold", sentences(f"Best is by {result.objective}.", note))
     if result.objective not in _LINES:
@@ -138,12 +138,14 @@ def _objective_strip(sheet: Sheet, result: Sweep) -> None:
         return  # The result does not say what beta was.
     place, unit = main.get_position(), _unit(curve.thresholds)
     strip = sheet.axes(0, place.height + 0.32, place.width, 0.9)
-    strip.plot(curve.thresholds / unit, values, color=INK, lw=1.4, **curve.dots)
+    strip.plot(curve.thresholds / unit, values, color=INK, lw=1.4, clip_on=False, **curve.dots)
     for name, point in _marked(result).items():
         strip.plot(point.threshold / unit, point.metrics.get(result.objective) or 0, **_MARKS[name])
     strip.sharex(main)
     strip.set(xlabel=main.get_xlabel(), ylabel=result.objective)
     strip.locator_params(axis="y", nbins=3)
+    strip.margins(y=0)
+    strip.set_yticks(strip.get_yticks())
     strip.grid()
     main.set_xlabel("")
 

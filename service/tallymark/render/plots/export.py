@@ -1,5 +1,6 @@
 """A drawing as PNG, as an SVG file, or as SVG to set inside a page."""
 
+import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,12 +21,15 @@ from tallymark.render.plots.wording import wrapped
 _LOCK = Lock()
 _PNG_DPI = 180
 _PIXELS_PER_INCH = 100
-_SMALL_PIXELS = 500
+_SMALL_PIXELS = 590
 _CHARACTERS_PER_INCH = 16
 _SVG_FONTS = "system-ui, 'Segoe UI', Helvetica, Arial, sans-serif"
 _COLOUR = re.compile("|".join(PALETTE.values()))
 _SPARE_DIGITS = re.compile(r"(?<=\.\d\d)\d+")
 _VARIABLES = {colour: f"var(--{name})" for name, colour in PALETTE.items()}
+
+# Fallback fonts often have one weight only. matplotlib takes that one, as it should, but would log a warning.
+logging.getLogger("matplotlib.font_manager").addFilter(lambda record: "find font weight" not in str(record.msg))
 
 
 def to_png(drawing: Drawing) -> bytes:

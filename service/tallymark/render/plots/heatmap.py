@@ -143,7 +143,7 @@ def _draw_cells(sheet: Sheet, grid: _Grid, width: float, height: float) -> None:
     for row, name in enumerate(grid.rows):
         sheet.text(-0.1, (row + 0.5) * height, name, ha="right")
     for (row, column), value in np.ndenumerate(grid.values):
-        x, y, share = (column + 0.5) * width, (row + 0.5) * height, grid.shares[row, column]
+        x, y, share = (column + 0.5) * width, (row + 0.5) * height, float(grid.shares[row, column])
         if value:
             # The root keeps a rare mistake visible, and the ceiling keeps the text readable.
             cell = Rectangle(
@@ -151,7 +151,7 @@ def _draw_cells(sheet: Sheet, grid: _Grid, width: float, height: float) -> None:
                 width,
                 -height,
                 fc=BLUE if grid.right[row, column] else ORANGE,
-                alpha=0.05 + 0.55 * min(share, 1) ** 0.5,
+                alpha=0.1 + 0.5 * min(share, 1) ** 0.5,
                 lw=0,
             )
             sheet.figure.add_artist(cell)

@@ -46,9 +46,9 @@ def _menu(result: Result) -> dict[Plot, tuple[Callable[[Sheet, Any], Caption], o
         case Sweep():
             return {
                 "thresholds": (curves.thresholds, True),
+                "confusion": (heatmap.at_best, result.best),
                 "pr": (curves.precision_recall, True),
                 "roc": (curves.roc, True),
-                "confusion": (heatmap.at_best, result.best),
                 "classes": (metrics.at_best_by_class, result.classes),
                 "calibration": (calibration.draw, result.calibration),
             }

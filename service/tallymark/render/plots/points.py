@@ -14,6 +14,7 @@ from tallymark.render.plots.wording import number
 from tallymark.schemas.results import Interval
 
 ROW = 0.25
+_DIGIT = 0.075
 # Beyond this, matplotlib's own arithmetic overflows.
 _FARTHEST = 1e100
 
@@ -64,11 +65,14 @@ def _scale(axes: Axes, places: Sequence[float], bounds: tuple[float, float]) -> 
     low, high = np.clip([min(places, default=0), max(places, default=1)], -_FARTHEST, _FARTHEST)
     # A floor on the span keeps tiny differences from looking large.
     slack = max(0.05 * max(abs(low), abs(high), 0.2) - (high - low), 0) / 2
-    locator = MaxNLocator(4 if axes.get_position().width > 1.9 else 3, steps=[1, 2, 2.5, 5, 10])
+    width = axes.get_position().width
+    locator = MaxNLocator(4 if width > 1.9 else 3, steps=[1, 2, 2.5, 5, 10])
     ticks = np.array(locator.tick_values(max(low - slack, bounds[0]), min(high + slack, bounds[1])))
+    labels = [f"{round(tick, 12):z,.7g}" for tick in ticks]
+    if max(map(len, labels)) * _DIGIT > width / len(ticks):
+        labels = [label * (place % 2 == 0) for place, label in enumerate(labels)]
     margin = 0.06 * (ticks[-1] - ticks[0])
-    axes.set(xticks=ticks, xlim=(ticks[0] - margin, ticks[-1] + margin), yticks=[])
-    axes.xaxis.set_major_formatter(lambda value, _: f"{round(value, 12) + 0:,.6g}")
+    axes.set(xticks=ticks, xticklabels=labels, xlim=(ticks[0] - margin, ticks[-1] + margin), yticks=[])
     axes.grid(axis="x")
 
 

@@ -1,0 +1,268 @@
+import io
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from typing import get_args
+from xml.etree import ElementTree
+
+import matplotlib
+import numpy as np
+import pytest
+from matplotlib import font_manager
+from matplotlib.colors import to_hex
+from matplotlib.image import imread
+from matplotlib.patches import Rectangle
+from matplotlib.text import Text
+from sklearn import metrics
+from sklearn.calibration import calibration_curve
+
+from tallymark.errors import InputError
+from tallymark.render import render
+from tallymark.render.plots.export import to_svg
+from tallymark.render.plots.menu import HINTS, plots_of
+from tallymark.render.plots.sheet import BLUE, ORANGE
+from tallymark.render.plots.wording import percent, shortened
+from tallymark.schemas.options import Plot
+from tests.support import ROOT
+from tests.visuals.samples import HOSTILE, LONG, classes, fraud, numbered, run, sample, unsliced
+
+TRUTH = [0, 0, 1, 0, 1, 1, 0, 1]
+SCORES = [0.1, 0.3, 0.35, 0.4, 0.6, 0.6, 0.7, 0.9]
+
+
+def texts(result, plot=None):
+    root = ElementTree.fromstring(render(result, "svg", plot))
+    return [element.text for element in root.iter("{http://www.w3.org/2000/svg}text")]
+
+
+def prose(result, plot=None):
+    return " ".join(texts(result, plot))
+
+
+def figure(result, plot):
+    kept = []
+
+    def drawing(sheet):
+        kept.append(sheet.figure)
+        return plots_of(result)[plot](sheet)
+
+    to_svg(drawing)
+    return kept[0]
+
+
+def lines(axes):
+    return {line.get_label(): line for line in axes.lines}
+
+
+def cells(result):
+    """The colour and the shade of each cell that is not empty, row by row."""
+    found = [each for each in figure(result, "confusion").artists if isinstance(each, Rectangle)]
+    return [(to_hex(each.get_facecolor()), each.get_alpha()) for each in found]
+
+
+@pytest.mark.parametrize(
+    ("name", "plots"),
+    [
+        ("confusion-10", ["confusion", "classes"]),
+        ("report-2", ["classes", "confusion", "slices", "calibration"]),
+        ("report-hostile", ["classes", "slices"]),
+        ("sweep-2", ["thresholds", "confusion", "pr", "roc"]),
+        ("sweep-none", ["thresholds", "pr", "roc"]),
+        ("sweep-hostile", ["thresholds", "pr", "roc", "classes"]),
+        ("compare-2", ["delta", "classes", "slices", "calibration"]),
+        ("gate-2", ["checks"]),
+    ],
+)
+def test_each_result_has_its_plots_and_refuses_the_others(name, plots):
+    assert list(plots_of(sample(name))) == plots
+    for other in set(get_args(Plot)) - set(plots):
+        with pytest.raises(InputError, match=", ".join(plots)) as caught:
+            render(sample(name), "svg", other)
+        assert caught.value.code == "unknown_output"
+        assert HINTS[other] in caught.value.detail
+
+
+def test_the_hint_for_calibration_works(api):
+    body = {"y_true": TRUTH, "y_score": SCORES, "format": "svg", "plot": "calibration"}
+    assert "metrics=ece" in api.refusal("report", 406, **body)["detail"]
+    reply = api.post("/report?metrics=ece", json=body)
+    assert reply.headers["content-type"].startswith("image/svg+xml")
+    assert ">Calibration<" in reply.text
+
+
+def test_the_heat_map_has_actual_classes_in_rows_and_names_its_axes():
+    drawn = figure(run("confusion", y_true=list("aaaabbb"), y_pred=list("abbbbba")), "confusion")
+    placed = sorted((-each.get_position()[1], each.get_position()[0], each.get_text()) for each in drawn.texts)
+    assert [int(text) for *_, text in placed if text.isdigit()] == [1, 3, 1, 2]
+    assert {each.get_text(): each.get_rotation() for each in drawn.texts}.items() >= {("Actual", 90), ("Predicted", 0)}
+
+
+def test_mistakes_on_one_percent_of_positives_are_as_dark_as_their_share():
+    result = run("confusion", y_true=[0, 0, 1, 1], y_pred=[0, 1, 0, 1], sample_count=[4950, 4950, 50, 50])
+    colours, shades = zip(*cells(result), strict=True)
+    assert colours == (BLUE, ORANGE, ORANGE, BLUE)
+    assert len(set(shades)) == 1
+
+
+@pytest.mark.parametrize("normalize", ["true", "all"])
+def test_normalizing_changes_the_numbers_but_not_the_shades(normalize):
+    body = {"y_true": list("aaaab"), "y_pred": list("aaabb")}
+    normalized = run("confusion", **body, normalize=normalize)
+    assert [shade for _, shade in cells(normalized)] == pytest.approx([s for _, s in cells(run("confusion", **body))])
+    assert {"true": "75%", "all": "60%"}[normalize] in texts(normalized)
+
+
+def test_sparse_and_dense_results_give_one_picture():
+    body = unsliced(classes(numbered(25), 300))
+    assert render(run("confusion", **body, sparse=True), "svg") == render(run("confusion", **body), "svg")
+
+
+def test_among_thousands_of_classes_the_largest_mistake_is_shown():
+    labels = [f"c{each}" for each in range(5000)]
+    result = run("confusion", y_true=labels + ["c4321"] * 77, y_pred=labels + ["c1234"] * 77, sparse=True)
+    assert {"c4321", "c1234", "77"} <= set(texts(result))
+    assert "16 most confused of 5,000 classes" in prose(result)
+    assert {"c4321", "c1234"} <= set(texts(result, "classes"))
+    assert "30 of 5,000 classes with the worst f1" in prose(result, "classes")
+
+
+def test_a_report_names_the_other_class_only_when_the_counts_are_of_it():
+    body = {"y_true": list("aabbb"), "y_pred": list("abbba")}
+    assert "any other" not in texts(run("report", **body), "confusion")
+    assert "any other" in texts(run("report", **body, labels=["b"]), "confusion")
+
+
+def test_threshold_lines_match_scikit_learn_even_when_the_result_lacks_those_metrics():
+    drawn = lines(figure(run("sweep", y_true=TRUTH, y_score=SCORES, metrics=["npv"]), "thresholds").axes[0])
+    for name in ("accuracy", "precision", "recall", "f1"):
+        score = getattr(metrics, f"{name}_score")
+        expected = [(each, score(TRUTH, np.array(SCORES) >= each)) for each in sorted(set(SCORES))]
+        np.testing.assert_allclose(drawn[name].get_xydata(), expected)
+    np.testing.assert_allclose(drawn["best"].get_xydata(), [[0.35, 0.8]])
+
+
+def test_the_areas_under_the_drawn_curves_are_scikit_learns():
+    result = run("sweep", y_true=TRUTH, y_score=SCORES)
+    steps, chance, _ = figure(result, "pr").axes[0].lines
+    x, y = steps.get_path().vertices.T
+    assert -np.trapezoid(y, x) == pytest.approx(metrics.average_precision_score(TRUTH, SCORES))
+    assert list(chance.get_ydata()) == [0.5, 0.5]
+    x, y = figure(result, "roc").axes[0].lines[1].get_data()
+    assert -np.trapezoid(y, x) == pytest.approx(metrics.roc_auc_score(TRUTH, SCORES))
+
+
+def test_calibration_matches_scikit_learn():
+    drawn = figure(run("report", y_true=TRUTH, y_score=SCORES, metrics=["ece"]), "calibration").axes[0].lines[1]
+    np.testing.assert_allclose(drawn.get_data(), calibration_curve(TRUTH, SCORES, n_bins=10)[::-1])
+
+
+def test_a_long_curve_is_thinned_and_says_so():
+    result = run("sweep", y_true=TRUTH, y_score=SCORES, steps=20_000)
+    drawn = lines(figure(result, "thresholds").axes[0])
+    assert len(drawn["f1"].get_xdata()) <= 1001
+    assert result.best.threshold in drawn["f1"].get_xdata()
+    assert "sample of its points" in prose(result)
+
+
+def test_points_and_bars_are_the_values_and_intervals():
+    result = sample("report-2")
+    bar, point = figure(result, "classes").axes[1].lines[:2]
+    rare = result.classes[0]
+    assert list(bar.get_xdata()) == [rare.intervals["recall"].low, rare.intervals["recall"].high]
+    assert list(point.get_xdata()) == [rare.metrics["recall"]]
+
+
+def test_a_fall_in_a_metric_where_lower_is_better_is_marked_better():
+    result = run("compare", **unsliced(fraud()), metrics=["recall", "fnr"])
+    points = [line for line in figure(result, "delta").axes[0].lines if len(line.get_xdata()) == 1]
+    assert [(line.get_xdata()[0] > 0, line.get_marker()) for line in points] == [(True, "^"), (False, "^")]
+
+
+def test_skipped_slices_are_counted():
+    assert "min_support are left out (1)" in prose(sample("report-2"), "slices")
+
+
+def test_a_failure_among_many_checks_is_shown():
+    labels = [f"c{each}" for each in range(500)]
+    result = run("gate", y_true=labels, y_pred=[*labels[:-1], "c0"], checks=["recall[*] >= 0.5"])
+    assert {"c499", "fail"} <= set(texts(result))
+    assert "36 of the 500 checks" in prose(result)
+
+
+@pytest.mark.parametrize("name", ["confusion-hostile", "report-hostile", "gate-hostile"])
+def test_labels_appear_as_their_text(name):
+    assert set(HOSTILE) <= set(texts(sample(name)))
+
+
+def test_characters_that_xml_cannot_hold_are_spelt_out():
+    labels = ["a\x00b", "c\nd", "e\ufffe"]
+    assert {r"a\x00b", r"c\nd", r"e\ufffe"} <= set(texts(run("confusion", y_true=labels, y_pred=labels)))
+
+
+def test_shortened_labels_stay_apart():
+    assert shortened(LONG) == [f"…{how}, and wants a call" for how in ("late", "lost", "bad")]
+    assert shortened(["same", "same"]) == ["same (1)", "same (2)"]
+    assert len(shortened(["猫" * 1000])[0]) <= 16
+
+
+def test_a_percentage_is_never_rounded_to_all_or_nothing():
+    assert [percent(each) for each in (0, 1e-6, 0.125, 0.99999, 1)] == ["0%", "<0.1%", "12.5%", ">99.9%", "100%"]
+
+
+@pytest.mark.parametrize("name", ["confusion-long", "confusion-hostile", "report-2", "sweep-cost", "gate-2"])
+def test_no_two_texts_overlap(name):
+    for plot in plots_of(sample(name)):
+        drawn = figure(sample(name), plot)
+        with matplotlib.rc_context({"text.parse_math": False}):
+            level = [each for each in drawn.findobj(Text) if each.get_text() and each.get_visible()]
+            boxes = [each.get_window_extent() for each in level if each.get_rotation() % 90 == 0]
+        assert [box for box in boxes if box.count_overlaps(boxes) > 1] == [], plot
+
+
+def test_a_png_has_a_clear_margin_all_round():
+    pixels = imread(io.BytesIO(render(sample("confusion-long"), "png")))
+    assert pixels.min() < 0.2
+    assert all(edge.min() == 1 for edge in (pixels[:10], pixels[-10:], pixels[:, :10], pixels[:, -10:]))
+
+
+def test_a_png_takes_a_missing_character_from_another_font():
+    # DejaVu Sans lacks these two letters, and the STIX fonts that ship with matplotlib have them. Boxes would be alike.
+    first, second = (render(run("confusion", y_true=[each], y_pred=[each]), "png") for each in "\U0001d4d0\U0001d4d1")
+    assert first != second
+
+
+def test_a_png_is_refused_rather_than_drawn_with_empty_boxes(monkeypatch):
+    bundled = [font for font in font_manager.fontManager.ttflist if font.fname.startswith(matplotlib.get_data_path())]
+    monkeypatch.setattr(font_manager.fontManager, "ttflist", bundled)
+    result = run("confusion", y_true=["猫"], y_pred=["猫"])
+    with pytest.raises(InputError, match=r"U\+732B.*format=svg"):
+        render(result, "png")
+    assert "猫" in texts(result)
+
+
+def test_threads_and_matplotlib_settings_change_no_byte():
+    jobs = [(sample(name), form) for name in ("confusion-2", "sweep-2") for form in ("svg", "png")]
+    alone = [render(*job) for job in jobs]
+    with matplotlib.rc_context({"font.size": 30, "text.usetex": True}), ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda job: render(*job), jobs * 2)) == alone * 2
+        assert matplotlib.rcParams["font.size"] == 30
+
+
+def test_another_process_with_no_home_folder_draws_the_same_bytes_without_pyplot(tmp_path):
+    script = """
+import sys
+from tallymark.api.app import create_app
+from tallymark.render import render
+from tests.visuals.samples import sample
+create_app()
+assert "matplotlib" not in sys.modules
+sys.stdout.buffer.write(render(sample("report-2"), "svg") + render(sample("report-2"), "png"))
+assert "matplotlib.pyplot" not in sys.modules
+"""
+    (tmp_path / "file").touch()
+    environment = {key: value for key, value in os.environ.items() if not key.startswith(("XDG_", "MPL"))}
+    environment["HOME"] = str(tmp_path / "file" / "home")
+    done = subprocess.run([sys.executable, "-c", script], cwd=ROOT, env=environment, capture_output=True)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout == render(sample("report-2"), "svg") + render(sample("report-2"), "png")
