@@ -11,11 +11,9 @@ import numpy as np
 from tallymark.core.arrays import Floats, Ints
 
 DIGITS = 4
-# A double holds the powers of ten exactly up to this one, and whole numbers of up to 15 digits.
-MOST_PLACES = 22
-MOST_PLACES_NEAR_ONE = 15
-# Beyond these distances from 0 and 1, the spacing no longer changes.
-NEAREST = 1e-19
+# Beyond these distances the spacing no longer changes, so that every number below is one that a double holds exactly.
+NEAREST_TO_ZERO = 1e-19
+NEAREST_TO_ONE = 1e-12
 FARTHEST = 1e22
 # A point of its own, so that no score above 1 comes to look like a probability.
 ABOVE_ONE = 1 + sys.float_info.epsilon
@@ -23,7 +21,7 @@ LOWEST = -sys.float_info.max
 # Rows of more scores than this stay distinct however they are rounded, so they are left exact.
 WIDEST = 2
 
-_POWERS = np.array([float(10**power) for power in range(MOST_PLACES + 1)])
+_POWERS = np.array([float(10**power) for power in range(23)])
 
 
 def round_down(scores: Floats) -> Floats:
@@ -31,11 +29,11 @@ def round_down(scores: Floats) -> Floats:
     finite = np.isfinite(scores)
     held = np.clip(np.where(finite, scores, 0), -FARTHEST, FARTHEST)
     near_one = (held > 0.5) & (held <= 1)
-    distance = np.maximum(np.where(near_one, 1 - held, np.abs(held)), NEAREST)
+    distance = np.where(near_one, np.maximum(1 - held, NEAREST_TO_ONE), np.maximum(np.abs(held), NEAREST_TO_ZERO))
     # log10 differs in its last bit between machines, so it only finds the nearest power, and a comparison decides.
     power = np.floor(np.log10(distance) + 0.5).astype(np.intp)
     power -= distance < _times_ten_to(1.0, power)
-    places = np.minimum(DIGITS - 1 - power, np.where(near_one, MOST_PLACES_NEAR_ONE, MOST_PLACES))
+    places = DIGITS - 1 - power
     steps = np.floor(_times_ten_to(held, places) + 0.5)
     steps -= _times_ten_to(steps, -places) > held
     points = _times_ten_to(steps, -places)

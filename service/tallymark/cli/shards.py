@@ -1,0 +1,115 @@
+"""The files that a command's arguments stand for, with folders read as Spark and Hive write them."""
+
+import atexit
+import shutil
+import sys
+import tempfile
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import BinaryIO
+from urllib.parse import unquote
+
+from tallymark.errors import InputError, quote
+from tallymark.formats.lookup import folded
+from tallymark.formats.tables import Source
+
+_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+# Beside these logs lie files whose rows have since been deleted or replaced.
+_TRANSACTION_LOGS = ("_delta_log", ".hoodie")
+# Left by Hadoop's tools: a folder's marker on an object store, and a copy that is under way.
+_NOT_DATA = ("_$folder$", "._COPYING_")
+
+
+@dataclass(frozen=True)
+class Shard(Source):
+    """A table in a file. Its `constants` are the columns that its folders give it, such as region=EU."""
+
+    data: Path
+
+    @cached_property
+    def size(self) -> int:
+        return self.data.stat().st_size
+
+    @property
+    def is_blank(self) -> bool:
+        """A task with no rows may write text with no header. An empty Parquet file is a broken one."""
+        with suppress(InputError, OSError):
+            return self.declared_format not in ("parquet", "arrow") and not self.head().strip()
+        return False
+
+
+def find_shards(names: Sequence[str], slices: Collection[str]) -> list[Shard]:
+    """Folders in the path as typed were not necessarily written with the data, so they supply `slices` only."""
+    shards: list[Shard] = []
+    for name in names:
+        try:
+            shards += (
+                [Shard("standard input", _copy_of(sys.stdin.buffer))] if name == "-" else _shards_at(Path(name), slices)
+            )
+        except OSError as error:
+            raise InputError(
+                "unreadable", f"Cannot read {quote(error.filename or name, 200)}: {error.strerror}."
+            ) from None
+    return [shard for shard in shards if not shard.is_blank] or shards[:1]
+
+
+def _shards_at(root: Path, slices: Collection[str]) -> list[Shard]:
+    typed = root.parts if root.is_dir() else root.parts[:-1]
+    above = {key: value for key, value in _partitions(typed).items() if folded(key) in map(folded, slices)}
+    if not root.is_dir():
+        return [Shard(str(root), root if root.is_file() else _spooled(root), constants=above)]
+    shards = [
+        Shard(str(path), path, constants=above | _partitions(path.parent.relative_to(root).parts))
+        for path in _data_files(root)
+    ]
+    if not shards:
+        raise InputError("no_rows", f"The folder {quote(root, 200)} holds no data files. Check the path.")
+    return shards
+
+
+def _data_files(folder: Path) -> Iterator[Path]:
+    for path in sorted(folder.iterdir()):
+        if path.name in _TRANSACTION_LOGS:
+            raise InputError(
+                "unknown_format",
+                f"{quote(folder, 200)} is a Delta or Hudi table, whose files include rows that were deleted. "
+                "Read it with Spark and tallymark.spark.tally, or export it to plain Parquet.",
+            )
+        if not _is_hidden(path.name):
+            yield from _data_files(path) if path.is_dir() else [path]
+
+
+def _is_hidden(name: str) -> bool:
+    """Spark's rule, by which a partition column may still start with an underscore."""
+    return name.startswith(".") or (name.startswith("_") and "=" not in name) or name.endswith(_NOT_DATA)
+
+
+def _partitions(folders: Sequence[str]) -> dict[str, str | None]:
+    pairs = (folder.split("=", 1) for folder in folders if "=" in folder)
+    return {unquote(key): None if value == _NULL_PARTITION else unquote(value) for key, value in pairs}
+
+
+def _spooled(pipe: Path) -> Path:
+    with pipe.open("rb") as stream:
+        return _copy_of(stream)
+
+
+def _copy_of(stream: BinaryIO) -> Path:
+    """A pipe can be read only once, and only forwards. Parquet is read from its end, and a fault is looked up again."""
+    with tempfile.NamedTemporaryFile(prefix="tallymark-", delete=False) as copy:
+        atexit.register(Path(copy.name).unlink, missing_ok=True)
+        shutil.copyfileobj(stream, copy)
+    return Path(copy.name)
+
+
+def refuse_writing_into(names: Sequence[str], output: Path) -> None:
+    """The next run would take such an output for a shard, and count every row twice."""
+    target = output.resolve()
+    for folder in (Path(name).resolve() for name in names if name != "-"):
+        if target.is_relative_to(folder) and not any(map(_is_hidden, target.relative_to(folder).parts)):
+            raise InputError(
+                "conflicting_option", f"{quote(output, 200)} is among the inputs. Choose another --output."
+            )

@@ -1,0 +1,55 @@
+"""The command tally: rows in, a small table of counts out."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tallymark.calls import read_limits
+from tallymark.cli.config import read_config
+from tallymark.cli.flags import with_flags
+from tallymark.cli.output import refuse_overwriting, replacing, tell
+from tallymark.errors import InputError, quote
+from tallymark.schemas.options import ColumnNames, Options
+from tallymark.schemas.parsing import TextOptions
+
+_FILES = typer.Argument(metavar="FILE...", help="Tables, folders of shards, or other tallies. - is standard input.")
+_OUTPUT = typer.Option(metavar="FILE", help="The tally to write: a .parquet or a .csv file.")
+_TRUTH = typer.Option(metavar="FILE", help="A table of true labels, joined on id. Repeatable.")
+_BASELINE = typer.Option(metavar="FILE", help="The baseline's predictions, joined on id. Repeatable.")
+_CONFIG = typer.Option(metavar="FILE", help="A TOML file of options, of which those that name columns are used.")
+
+
+# The other options are about the labels as a whole, and wait until the tally is judged.
+@with_flags(ColumnNames, Options, without=set(Options.model_fields) - {"missing"})
+def tally(
+    files: Annotated[list[str], _FILES],
+    *,
+    output: Annotated[Path, _OUTPUT],
+    truth: Annotated[list[str] | None, _TRUTH] = None,
+    baseline: Annotated[list[str] | None, _BASELINE] = None,
+    config: Annotated[Path | None, _CONFIG] = None,
+    flags: TextOptions,
+) -> None:
+    """Reduce any number of rows to a table of counts, which every other command and route reads."""
+    # Imported late, so that --help needs no pyarrow.
+    from tallymark.cli.inputs import read_tally
+    from tallymark.cli.progress import watching
+    from tallymark.cli.shards import refuse_writing_into
+    from tallymark.cli.tally_files import WRITERS, summary
+    from tallymark.tallying import TALLY
+
+    write = WRITERS.get(output.suffix.lower())
+    if write is None:
+        raise InputError("unknown_output", f"{quote(output, 200)} names no format. End it in .parquet or .csv.")
+    stored = {} if config is None else read_config(config, TALLY)
+    request = TALLY.parse({key: value for key, value in stored.items() if key not in flags}, flags)
+    inputs = [*files, *(truth or []), *(baseline or [])]
+    refuse_overwriting([output], inputs)
+    refuse_writing_into(inputs, output)
+    with watching() as watch:
+        columns = read_tally(request, files, truth or [], baseline or [], read_limits(), watch)
+        watch.doing = f"writing {quote(output, 500)}"
+        with replacing(output) as file:
+            write(columns, file)
+    tell(*summary(columns, output))

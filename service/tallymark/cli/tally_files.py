@@ -1,0 +1,45 @@
+"""A tally as a file, and what to say about it."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv, parquet
+
+from tallymark.core.columns import Columns
+from tallymark.errors import InputError, quote
+from tallymark.operations.prepare.cleaning import rows_to_keep
+from tallymark.tallying import to_table
+
+
+def _write_parquet(cells: Columns, file: BinaryIO) -> None:
+    parquet.write_table(to_table(cells), file, write_page_checksum=True)
+
+
+def _write_csv(cells: Columns, file: BinaryIO) -> None:
+    table = to_table(cells)
+    for field in table.schema:
+        if pa.types.is_nested(field.type):
+            raise InputError(
+                "unknown_output", f"{quote(field.name)} holds lists, which CSV cannot. End --output in .parquet."
+            )
+    csv.write_csv(table, file)
+
+
+WRITERS: Mapping[str, Callable[[Columns, BinaryIO], None]] = {".parquet": _write_parquet, ".csv": _write_csv}
+
+
+def summary(cells: Columns, output: Path) -> list[str]:
+    assert cells.sample_count is not None
+    lines = [f"Tallied {np.nansum(cells.sample_count):,.0f} rows as {len(cells):,} in {quote(output, 200)}."]
+    notes = dict(cells.notes)
+    if cells.rounded:
+        notes["scores_rounded"] = "The scores are rounded down to four significant digits."
+    try:
+        rows_to_keep(cells, "error", {})
+    except InputError as error:
+        if error.code == "missing_value":
+            notes["rows_incomplete"] = "Rows that lack a value stay in the tally. Judge it with --missing drop too."
+    return lines + [f"Warning ({code}): {note}" for code, note in notes.items()]
