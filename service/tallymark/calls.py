@@ -8,11 +8,11 @@ from pydantic import ValidationError
 from pydantic_settings import BaseSettings
 
 from tallymark import operations
-from tallymark.core.columns import ROLES, Columns
+from tallymark.core.columns import ROLES
 from tallymark.errors import InputError
-from tallymark.formats.values import columns_from_values
+from tallymark.formats.values import columns_from_table, columns_from_values
 from tallymark.limits import ENV_PREFIX, Limits
-from tallymark.schemas.jobs import KINDS, Job, Request
+from tallymark.schemas.jobs import KINDS, Job
 from tallymark.schemas.parsing import refuse_unknown
 from tallymark.schemas.results import Comparison, Confusion, Gate, Report, Result, Sweep
 
@@ -94,7 +94,7 @@ class Calls:
         if _is_whole_table(values):
             table = given.pop("y_true")
             request = kind.parse({key: _plain(value) for key, value in given.items()}, {})
-            return self._run(Job(request, _read_table(request, table, limits)), limits)
+            return self._run(Job(request, columns_from_table(request, table, limits)), limits)
         request = kind.parse({key: _plain(value) for key, value in given.items() if key not in ROLES}, {})
         return self._run(Job(request, columns_from_values(values, request.roles, limits)), limits)
 
@@ -107,25 +107,6 @@ def _is_whole_table(values: Mapping[str, Any]) -> bool:
     others = [value for role, value in values.items() if role != "y_true"]
     names = (each for value in others for each in (value if isinstance(value, list | tuple) else [value]))
     return len(getattr(values.get("y_true"), "columns", ())) > 1 and all(isinstance(each, str) for each in names)
-
-
-def _read_table(request: Request, table: Any, limits: Limits) -> Columns:
-    import pyarrow as pa
-
-    from tallymark.formats.tables import find_columns, read_arrow
-
-    if isinstance(table, pa.Table | pa.RecordBatch):
-        return read_arrow(request, pa.table(table), limits)
-    # Only what is needed is converted: a data frame's other columns may hold anything.
-    found = find_columns(request, [str(name) for name in table.columns])
-    needed = {name for names in found.values() for name in names.values()}
-    try:
-        converted = pa.table({str(name): table[name] for name in table.columns if str(name) in needed})
-    except (pa.ArrowException, OverflowError):
-        raise InputError(
-            "invalid_value", "A column of the table mixes types, or has a rare one. Pass the columns one by one."
-        ) from None
-    return read_arrow(request, converted, limits)
 
 
 def _plain(value: Any) -> Any:

@@ -45,7 +45,12 @@ class Client(Calls):
                 "invalid_option", "The token must be printable ASCII, with no space or line end around it."
             )
         headers = {"Accept": "application/json"} | ({"Authorization": f"Bearer {token}"} if token else {})
-        self._http = httpx.Client(base_url=_address(url), headers=headers, timeout=timeout, transport=transport)
+        address = _address(url)
+        try:
+            self._http = httpx.Client(base_url=address, headers=headers, timeout=timeout, transport=transport)
+        except (OSError, ValueError, ImportError, httpx.InvalidURL) as error:
+            detail = "Correct SSL_CERT_FILE or the proxy variables in the environment: httpx cannot use them."
+            raise InputError("invalid_setting", detail) from error
 
     def __enter__(self) -> Self:
         return self
@@ -99,6 +104,8 @@ class Client(Calls):
 def _address(url: str) -> httpx.URL:
     with suppress(httpx.InvalidURL, UnicodeError):
         address = httpx.URL(url)
+        # The socket would raise this later, for a name such as a..b.
+        address.raw_host.decode().encode("idna")
         if address.scheme in ("http", "https") and address.host and not address.query and (address.port or 0) < 2**16:
             return address
     raise InputError("invalid_option", "The server's URL must look like http://HOST:PORT or https://HOST/PATH.")

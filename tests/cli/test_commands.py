@@ -129,6 +129,7 @@ def test_warnings_go_to_standard_error_and_stay_in_files(cli):
         (["report", IRIS, "--url", "nonsense"], "http://"),
         (["sweep", CANCER], "--pos-label"),
         (["gate", IRIS], "--check"),
+        (["compare", IRIS], "--baseline FILE"),
     ],
 )
 def test_bad_input_gets_one_message_and_status_2(cli, arguments, said):
@@ -156,6 +157,19 @@ def test_errors_name_the_files_own_lines_through_a_server_too(cli, server):
     here = cli("report", "p.csv", "--y-true", "obs")
     assert all(part in here.err for part in ("'obs'", "line 5", "line 7", "--missing drop"))
     assert cli("report", "p.csv", "--y-true", "obs", "--url", server) == here
+
+
+def test_a_warning_about_the_file_survives_a_server(cli, server):
+    Path("p.csv").write_text("y_true,y_pred\n" + "a,a\nb,a\n" * 10 + "Total,20\n")
+    here = cli("report", "p.csv", "--format", "json")
+    assert "suspicious_row" in here.err
+    assert cli("report", "p.csv", "--format", "json", "--url", server) == here
+
+
+def test_a_tally_with_renamed_columns_gives_the_same_report(cli, server):
+    pd.read_csv(IRIS).set_axis(["obs", "pred"], axis=1).to_csv("p.csv", index=False)
+    assert cli("tally", "p.csv", "--y-true", "obs", "--y-pred", "pred", "--output", "t.parquet").status == 0
+    assert cli("report", "t.parquet", "--url", server) == cli("report", IRIS)
 
 
 def test_the_token_comes_from_a_flag_or_the_environment(cli, monkeypatch):

@@ -101,10 +101,18 @@ def test_a_refusal_that_only_the_server_makes_is_passed_on():
     assert (caught.value.code, caught.value.errors) == ("unknown_option", faults)
 
 
-@pytest.mark.parametrize("url", ["", "server.test:8000", "ftp://server.test", "http://", "http://server.test:port"])
+@pytest.mark.parametrize(
+    "url", ["", "server.test:8000", "ftp://server.test", "http://", "http://a..test", "http://server.test:port"]
+)
 def test_a_bad_url_is_refused_at_once(url):
     with pytest.raises(InputError, match="URL"):
         client_of(url=url)
+
+
+def test_a_bad_certificate_setting_is_named(monkeypatch, tmp_path, server):
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "absent.pem"))
+    with pytest.raises(InputError, match="SSL_CERT_FILE"):
+        Client(server)
 
 
 @pytest.mark.parametrize("token", ["secret\n", "secrét"])

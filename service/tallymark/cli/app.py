@@ -77,6 +77,8 @@ def _explained(error: TallymarkError) -> list[str]:
     lines += [f"  {_placed(fault)}" for fault in error.errors[1:] if fault.message not in error.detail or fault.row]
     flags = ["--token"] if error.code == "unauthorized" else flags_named_in(error.detail)
     flags = [flag for flag in flags if flag.split()[0] not in error.detail]
+    if error.code == "missing_column" and "baseline_pred" in error.detail:
+        flags.append("--baseline FILE")
     return [*lines, f"On the command line: {', '.join(flags)}"] if flags else lines
 
 

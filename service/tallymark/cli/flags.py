@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
 
+from tallymark.core.metrics import METRICS
 from tallymark.schemas.jobs import KINDS
 from tallymark.schemas.options import ColumnNames, Output, Strict
 from tallymark.schemas.parsing import takes_list
@@ -84,6 +85,8 @@ def _parameter(model: type[Strict], name: str) -> Parameter:
     leaves = list(_leaves(field.annotation))
     if choices := [str(leaf) for leaf in leaves if not isinstance(leaf, type)]:
         described += f" One of: {', '.join(choices)}."
+    if name == "metrics":
+        described += f" From: {', '.join(METRICS)}."
     if takes_list(model, name):
         described += " Repeatable."
     elif not field.is_required() and field.default is not None:

@@ -32,7 +32,7 @@ _EXTENSIONS: Mapping[str, Format] = {
     ".xml": "junit",
 }
 
-_FILES = typer.Argument(metavar="FILE...", help="Tables of predictions, read as one. - is standard input.")
+_FILES = typer.Argument(metavar="FILE...", help="Tables or folders of them, read as one. - is standard input.")
 _TRUTH = typer.Option(metavar="FILE", help="A table of true labels, joined on id. Repeatable.")
 _BASELINE = typer.Option(metavar="FILE", help="The baseline's predictions, joined on id. Repeatable.")
 _CONFIG = typer.Option(metavar="FILE", help="A TOML file of options. A flag overrides it.")
@@ -62,7 +62,7 @@ def command_for(kind: Kind) -> Command:
         printed, written = _formats(request, output or [])
         if "plot" in flags and not {"svg", "png"} & {printed, *written.values()}:
             raise InputError("conflicting_option", "--plot chooses a picture. Add --output FILE.svg or FILE.png.")
-        refuse_overwriting(written, [*files, *(truth or []), *(baseline or [])])
+        refuse_overwriting(written, [*files, *(truth or []), *(baseline or []), config or ""])
         result = _answer(request, files, truth or [], baseline or [], url, token)
         _deliver(result, request, printed, written)
         if isinstance(result, Gate):

@@ -42,6 +42,8 @@ def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[str | Path]) ->
 
 def print_bytes(data: bytes) -> None:
     """To standard output. A reader that has seen enough, such as `head`, is no error."""
+    if sys.stdout is None:
+        return
     try:
         sys.stdout.buffer.write(data)
         sys.stdout.buffer.flush()
