@@ -126,9 +126,10 @@ def test_bodies_in_flight_are_bounded_by_bytes_and_by_count(monkeypatch, setting
         reading, resume = [], asyncio.Event()
 
         async def slow():
+            yield padded(MIB)
             reading.append(True)
             await resume.wait()
-            yield padded(size)
+            yield b" " * (size - MIB)
 
         def upload():
             return service.post(content=slow(), headers={"content-length": str(size)})
@@ -144,6 +145,22 @@ def test_bodies_in_flight_are_bounded_by_bytes_and_by_count(monkeypatch, setting
         assert (await upload()).status_code == 200
 
     asyncio.run(scenario(Service(monkeypatch, queue_seconds=0.05, **settings)))
+
+
+def test_uploads_that_stall_at_the_start_hold_no_room(monkeypatch):
+    async def scenario(service):
+        reading = []
+
+        async def stalling():
+            yield b"{"
+            reading.append(True)
+            await asyncio.Event().wait()
+
+        stalled = [service.post(content=stalling(), headers={"content-length": str(30 * MIB)}) for _ in range(10)]
+        await until(lambda: len(reading) == len(stalled))
+        assert (await service.post(content=padded(2 * MIB))).status_code == 200
+
+    asyncio.run(scenario(Service(monkeypatch, queue_seconds=0.05)))
 
 
 def test_a_chunked_body_is_put_together_and_gives_back_all_its_room(monkeypatch):

@@ -104,6 +104,11 @@ def test_a_bug_is_a_problem_that_points_to_the_log(api, monkeypatch, caplog):
     assert caplog.records[0].exc_info[0] is KeyError
 
 
+def test_running_out_of_memory_is_a_503(api, monkeypatch):
+    monkeypatch.setattr(operations, "run", lambda job, limits: bytearray(2**62))
+    assert api.refusal("report", 503, **SMALL)["code"] == "busy"
+
+
 @pytest.mark.parametrize("character", ["\x01", '"', "😀"])
 def test_a_problem_is_under_8_kb_once_escaped(character):
     text = character * 5000

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import ROOT, output_of
+from tests.support import ROOT, output_of, running_server
 
 CHECKS = [
     "not_a_server_error",
@@ -17,13 +17,20 @@ CHECKS = [
 ]
 
 
+@pytest.fixture
+def url():
+    # A curve of a million points is a fair request, but takes too long to check against the schema.
+    with running_server(environment={"TALLYMARK_MAX_CURVE_POINTS": "5000"}) as server:
+        yield server.url
+
+
 @pytest.mark.toolchain
-def test_replies_keep_to_the_document(server, tmp_path):
+def test_replies_keep_to_the_document(url, tmp_path):
     report = output_of(
         Path(sys.executable).with_name("schemathesis"),
-        *("run", ROOT / "openapi/openapi.json", "--url", server, "--checks", ",".join(CHECKS)),
+        *("run", ROOT / "openapi/openapi.json", "--url", url, "--checks", ",".join(CHECKS)),
         *("--seed", "1", "--max-examples", "100", "--phases", "examples,coverage,fuzzing"),
-        *("--generation-database", "none", "--suppress-health-check", "all", "--no-color"),
+        *("--generation-database", "none", "--suppress-health-check", "all", "--request-timeout", "120", "--no-color"),
         cwd=tmp_path,
     )
     assert "Tested: 9" in report

@@ -22,13 +22,15 @@ from tallymark.limits import Limits
 
 T = TypeVar("T")
 KIB, MIB = 2**10, 2**20
+TINY_BODY = 64 * KIB
 
 # A job so tiny that a hop to a thread would be much of its time runs on the event loop, if nothing else is running.
 TINY, SMALL, MEDIUM, LARGE = range(4)
 # The most that a tiny, a small and a medium job may ask of each limit. A job past the last figure is the next size.
 _ALLOWANCES: Mapping[str, tuple[int, ...]] = {
-    "max_body_bytes": (64 * KIB, MIB, 32 * MIB),
+    "max_body_bytes": (TINY_BODY, MIB, 32 * MIB),
     "max_decoded_bytes": (MIB, 8 * MIB, 128 * MIB),
+    "max_working_bytes": (8 * MIB, 32 * MIB, 512 * MIB),
     "max_value_bytes": (4 * KIB, 256 * KIB, 2 * MIB),
     "max_rows": (20_000, 250_000, 2_500_000),
     "max_classes": (200, 2_000, 20_000),
@@ -102,8 +104,14 @@ class Admission:
         self.limits = limits
         self.metered = _MeteredLimits.model_construct(**vars(limits))
         # Python runs one thread at a time, so more threads would add memory and little else. Workers add speed.
-        small = _Lane(Pool(32 * MIB), Pool(2))
-        self.lanes = (small, small, _Lane(Pool(128 * MIB), Pool(2)), _Lane(Pool(2 * limits.max_body_bytes), Pool(1)))
+        small_threads = Pool(2)
+        self.lanes = (
+            # Tiny bodies have room of their own, which slow uploads cannot fill.
+            _Lane(Pool(16 * MIB), small_threads),
+            _Lane(Pool(32 * MIB), small_threads),
+            _Lane(Pool(128 * MIB), Pool(2)),
+            _Lane(Pool(2 * limits.max_body_bytes), Pool(1)),
+        )
         self.executor = ThreadPoolExecutor(5, thread_name_prefix="job")
         self.jobs = 0
         self.threads_used = 0

@@ -17,12 +17,13 @@ from tallymark.api.negotiation import forms_of, negotiate
 from tallymark.api.telemetry import Record, record_of
 from tallymark.api.transfer import receive_body, send_reply
 from tallymark.errors import InputError, TallymarkError
-from tallymark.formats import body as bodies
+from tallymark.formats.body import preview_body, read_body
 from tallymark.render import MEDIA_TYPES, render
 from tallymark.schemas.jobs import Kind
 from tallymark.schemas.options import GateOutput
 from tallymark.schemas.results import Gate
 
+_JSON = MEDIA_TYPES["json"]
 _DRAWN = ("html", "svg", "png")
 _HEADERS = {"X-Content-Type-Options": "nosniff", "Vary": "Accept"}
 _DRAWN_HEADERS = _HEADERS | {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:"}
@@ -41,7 +42,7 @@ class Upload:
 
 def answer(kind: Kind, upload: Upload) -> Response:
     limits = upload.ticket.limits()
-    job = bodies.read_body(kind, upload.body, upload.headers, _query(upload.query_string), limits)
+    job = read_body(kind, upload.body, upload.headers, _query(upload.query_string), limits)
     output = job.request.output
     form = output.format or negotiate(upload.headers.get("accept", ""), forms_of(kind))
     upload.ticket.need(MEDIUM if form in _DRAWN else TINY if form == "json" else SMALL)
@@ -55,8 +56,8 @@ def answer(kind: Kind, upload: Upload) -> Response:
 
 
 def preview(upload: Upload) -> Response:
-    columns = bodies.preview_body(upload.body, upload.headers, upload.ticket.limits())
-    return Response(columns.model_dump_json(), headers=_HEADERS, media_type=MEDIA_TYPES["json"])
+    columns = preview_body(upload.body, upload.headers, upload.ticket.limits())
+    return Response(columns.model_dump_json(), headers=_HEADERS, media_type=_JSON)
 
 
 def _query(query_string: bytes) -> dict[str, list[str]]:
@@ -85,7 +86,7 @@ class ComputingRoute:
                 record.body_bytes = len(body)
                 job = partial(self._respond, Upload(body, headers, scope["query_string"], ticket, record))
                 # Only a JSON object is sure to cost no more than its size before the first check of a limit.
-                plain = bytes(body[:1]) == b"{" and "json" in headers.get("content-type", "json")
+                plain = bytes(body[:1]) == b"{" and headers.get("content-type", _JSON) == _JSON
                 await send_reply(await ticket.run(job, receive, TINY if plain else SMALL), send, seconds)
             finally:
                 record.queued_seconds = round(ticket.queued_seconds, 6) or None

@@ -63,6 +63,9 @@ class ProblemMiddleware:
         except TallymarkError as error:
             refusal = TallymarkError(error.code, error.detail, error.errors)
             _release_frames(error)
+        except MemoryError as error:
+            refusal = TallymarkError("busy", "The service ran out of memory. Try again later, or send less.")
+            _release_frames(error)
         except asyncio.CancelledError:
             refusal = TallymarkError("busy", "The service shut down before it could answer. Send the request again.")
         except Exception as error:

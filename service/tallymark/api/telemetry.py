@@ -1,5 +1,6 @@
 """One log line and a few counters for each request. Nothing of a caller's data or credentials gets into either."""
 
+import asyncio
 import logging
 import os
 import random
@@ -97,7 +98,8 @@ class TelemetryMiddleware:
         try:
             await self.app(scope, receive, send_with_id)
         finally:
-            self._report(scope, record, perf_counter() - start)
+            # uvloop writes a reply out once this task yields, so the caller need not wait for the log.
+            asyncio.get_running_loop().call_soon(self._report, scope, record, perf_counter() - start)
 
     def _report(self, scope: Scope, record: Record, seconds: float) -> None:
         # Any other path is the caller's text, as the query is.

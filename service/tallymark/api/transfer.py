@@ -2,13 +2,14 @@
 
 import asyncio
 from collections.abc import Mapping
+from time import monotonic
 
 import numpy as np
 from starlette.requests import ClientDisconnect
 from starlette.responses import Response
 from starlette.types import Receive, Send
 
-from tallymark.api.admission import MIB, Ticket
+from tallymark.api.admission import MIB, TINY_BODY, Ticket
 from tallymark.errors import TallymarkError
 from tallymark.limits import Limits
 
@@ -23,57 +24,47 @@ def stalled(seconds: float) -> TallymarkError:
     )
 
 
-class _Body:
-    """One buffer, filled in place. Pages that are never written to cost nothing."""
-
-    def __init__(self, ticket: Ticket, limits: Limits) -> None:
-        self._ticket = ticket
-        self._limits = limits
-        self._buffer = memoryview(b"")
-        self.size = 0
-
-    async def make_room(self, size: int, spare: int = 0) -> None:
-        self._limits.check("max_body_bytes", size, "bytes in the body", _ADVICE)
-        size = min(size + spare, self._limits.max_body_bytes)
-        await self._ticket.reserve(size)
-        # Unlike a bytearray, numpy does not clear the memory first, and asks for huge pages.
-        larger = np.empty(size, np.uint8).data
-        larger[: self.size] = self.view()
-        self._buffer = larger
-
-    async def add(self, chunk: bytes) -> None:
-        end = self.size + len(chunk)
-        if end > len(self._buffer):
-            # A chunked upload has no stated length. Room doubles, to powers of two as the lanes' sizes are.
-            await self.make_room(end, spare=2 ** (end - 1).bit_length() - end)
-        if chunk:
-            self._buffer[self.size : end] = chunk
-            self.size = end
-
-    def view(self) -> memoryview:
-        return self._buffer[: self.size]
-
-
 async def receive_body(
     headers: Mapping[str, str], receive: Receive, ticket: Ticket, limits: Limits, seconds: float
 ) -> memoryview:
-    body = _Body(ticket, limits)
-    await body.make_room(int(headers.get("content-length", 0)))
-    more = True
+    """Into one buffer. Room is claimed once the body is under way, so a caller that stalls early holds none."""
+    stated = int(headers.get("content-length", 0))
+    limits.check("max_body_bytes", stated, "bytes in the body", _ADVICE)
+    buffer, size, more, time_left = _allocate(TINY_BODY), 0, True, seconds
     while more:
+        start = monotonic()
+        chunk, more = await _next_chunk(receive, time_left, seconds)
+        end = size + len(chunk)
         # The clock restarts with each MiB rather than each byte, so that a trickle cannot hold its room for ever.
-        goal = body.size + MIB
-        try:
-            async with asyncio.timeout(seconds):
-                while more and body.size < goal:
-                    message = await receive()
-                    if message["type"] == "http.disconnect":
-                        raise ClientDisconnect
-                    more = message.get("more_body", False)
-                    await body.add(message.get("body", b""))
-        except TimeoutError:
-            raise stalled(seconds) from None
-    return body.view()
+        time_left = seconds if end // MIB > size // MIB else time_left - (monotonic() - start)
+        limits.check("max_body_bytes", end, "bytes in the body", _ADVICE)
+        if end > len(buffer):
+            # A chunked upload states no length. Its room doubles, through powers of two as the lanes' sizes are.
+            room = stated if stated >= end else min(2 ** (end - 1).bit_length(), limits.max_body_bytes)
+            await ticket.reserve(room)
+            larger = _allocate(room)
+            larger[:size] = buffer[:size]
+            buffer = larger
+        buffer[size:end], size = chunk, end
+    if size <= TINY_BODY:
+        await ticket.reserve(size)
+    return buffer[:size]
+
+
+def _allocate(size: int) -> memoryview:
+    # Unlike a bytearray, numpy does not clear the memory first, and asks for huge pages.
+    return np.empty(size, np.uint8).data
+
+
+async def _next_chunk(receive: Receive, time_left: float, seconds: float) -> tuple[bytes, bool]:
+    try:
+        async with asyncio.timeout(time_left):
+            message = await receive()
+    except TimeoutError:
+        raise stalled(seconds) from None
+    if message["type"] == "http.disconnect":
+        raise ClientDisconnect
+    return message.get("body", b""), message.get("more_body", False)
 
 
 async def send_reply(reply: Response, send: Send, seconds: float) -> None:
