@@ -1,4 +1,4 @@
-# Any image with Python 3.11 or later and its venv module will do.
+# Any Debian-based image with Python 3.11 or later and its venv module will do.
 ARG BASE=python:3.13-slim-bookworm
 
 FROM ${BASE} AS build
