@@ -111,7 +111,7 @@ def _encoded(builder: LabelBuilder, array: pa.Array) -> Encoded:
     dictionary, codes, nulls = array.dictionary, numbers_of(array.indices), nulls_of(array.indices)
     if nulls is not None:
         codes = np.where(nulls, 0, codes)
-    if len(dictionary) > builder.spare_values:
+    if len(dictionary) > min(builder.spare_values, len(codes)):
         used, codes = distinct(codes, len(dictionary))
         builder.check_distinct(len(used))
         dictionary = dictionary.take(from_numbers(used))
@@ -126,6 +126,8 @@ def texts_of(builder: Builder, array: pa.Array) -> list[str | None]:
         raise wrong_type(builder, kind)
     # A Python string takes up to four bytes a character.
     builder.budget.foresee(4 * array.nbytes)
+    # Text too long for labels counts each time, or every batch could have it converted anew.
+    builder.budget.spend(max(0, array.nbytes - 8 * (builder.budget.limits.max_label_chars + 8) * len(array)))
     if types.is_floating(kind):
         nulls = nulls_of(array)
         return builder.texts(list(numbers_of(array) if nulls is None else np.where(nulls, np.nan, numbers_of(array))))

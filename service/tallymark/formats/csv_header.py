@@ -111,7 +111,8 @@ def _one_line() -> InputError:
 
 
 def _first_lines(head: bytes, is_whole: bool) -> list[bytes]:
-    if b"\0" in head[:200]:
+    # UTF-16 without its BOM is valid UTF-8, with a NUL for every other byte.
+    if 3 * head.count(0, 0, 200) > len(head[:200]):
         raise not_utf8(1)
     if len(head) > _SAMPLE_BYTES and b"\n" not in head and b"\r" not in head:
         raise _one_line()

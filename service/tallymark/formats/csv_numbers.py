@@ -16,15 +16,15 @@ from tallymark.formats.arrow_buffers import from_texts
 MISSING = ["", "NA", "N/A", "#N/A", "<NA>", "NULL", "null", "None", "\\N"]
 _NUMBER = re.compile(r"[-+]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?|inf|infinity|nan)", re.IGNORECASE)
 _THOUSANDS = r"^[-+]?[1-9][0-9]{0,2},[0-9]{3}$"
-_SAVED_BY_NUMPY = re.compile(r"\s*-?[0-9]\.[0-9]{18}e\+[01][0-9]\s*")
+_SCIENTIFIC = re.compile(r"\s*-?[0-9](\.[0-9]{1,18})?[eE]\+[01][0-9]\s*")
 _WHOLE_WITH_COMMA = re.compile(r"\s*(-?(?:0|[1-9][0-9]*)),00?\s*")
 
 
 def respell(label: str) -> str:
-    """numpy.savetxt writes 1 as 1.000000000000000000e+00."""
-    if len(label) > 23 and _SAVED_BY_NUMPY.fullmatch(label) and (number := Decimal(label)) == int(number):
+    """numpy.savetxt writes 1 as 1.000000000000000000e+00, and fixed-width exports pad text with NULs."""
+    if "+" in label and _SCIENTIFIC.fullmatch(label) and (number := Decimal(label)) == int(number):
         return str(int(number))
-    return label
+    return label.rstrip("\0")
 
 
 def respell_with_commas(label: str) -> str:

@@ -93,6 +93,8 @@ class Gathering:
         part = self.part
         if layout is not self._layout:
             self._switch_to(layout)
+        # Keeps a flood of tiny batches within the limit too.
+        self.budget.spend(1024 * len(batch.cells))
         part.spans.append(_Span(part.rows, layout, first_row, batch.line_of))
         for (key, member), cells in zip(layout.slots, batch.cells, strict=True):
             self.budget.fault = lambda message, name, row, key=key, member=member: part.fault(message, key, row, member)  # type: ignore[misc]
@@ -149,7 +151,7 @@ class Gathering:
             fix = "Remove it, or send the files separately."
             raise part.refuse("invalid_value", next(iter(labels)), rows, lambda row: "the header is repeated", fix)
         for row, cells, is_first in self._edges:
-            totals = stray_rows.looks_like_totals(row, cells, list(labels.values()), slices)
+            totals = stray_rows.looks_like_totals(row, () if is_first else cells, list(labels.values()), slices)
             if totals or (is_first and stray_rows.looks_like_units(row, list(labels.values()))):
                 fault = part.fault("", next(iter(part.columns)), row)
                 part.notes["suspicious_row"] = (

@@ -50,6 +50,9 @@ class IdBuilder(Builder):
         kind = getattr(cells, "type", pa.null())
         if pa.types.is_integer(kind) or kind in (pa.string(), pa.large_string()):
             return cells.cast(pa.large_string())
+        if pa.types.is_dictionary(kind) and kind.value_type in (pa.string(), pa.large_string()):
+            self.budget.foresee(pc.sum(pc.binary_length(cells.dictionary).take(cells.indices)).as_py() or 0)
+            return cells.dictionary_decode().cast(pa.large_string())
         builder = LabelBuilder(self.name, replace(self.budget), holds="ids")
         builder.budget.fault = lambda message, name, row: self.budget.fault(message, name, self.rows + row)
         if isinstance(cells, list):

@@ -7,16 +7,18 @@ from itertools import chain, islice
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from tallymark.errors import Fault, InputError, quote
 from tallymark.formats.batches import Batch, Field, no_line
-from tallymark.formats.json_text import decode, items_of, unreadable, with_constants_replaced
+from tallymark.formats.json_text import Text, decode, items_of, unreadable, with_constants_replaced
 from tallymark.formats.lookup import Header, check_columns
 from tallymark.formats.sources import Source, bad_line, not_utf8
 from tallymark.limits import Limits
 
 _PIECE = 2**18
 _MAYBE_CONSTANT = re.compile(rb"[:,\[]\s*+(?:NaN|-?Infinity)")
+_KEY_END = re.compile(rb'"\s*+:')
 _JSON_ERRORS = (msgspec.DecodeError, RecursionError, UnicodeError)
 _ROW = msgspec.json.Decoder()
 _RAW = msgspec.json.Decoder(msgspec.Raw)
@@ -80,21 +82,31 @@ def open_json(source: Source, limits: Limits) -> JsonRows | JsonColumns:
     if not head or re.match(r"\{[^\r\n]*\}\s*[\r\n]\s*\{", head):
         return open_json_lines(source, limits)
     text = source.whole_text(limits, "max_decoded_bytes")
-    text = with_constants_replaced(text) if _MAYBE_CONSTANT.search(text) else text
     try:
-        value = memoryview(_RAW.decode(text))
-        if value[0] == ord("["):
-            return JsonRows(lambda: ((rows, no_line) for rows in _array_pieces(value, limits)), limits)
+        value = _one_value(text)
     except _JSON_ERRORS as error:
         if head.startswith("{") and "trailing characters" in str(error):
             return open_json_lines(source, limits)
         raise unreadable(error) from None
+    if value[0] == ord("["):
+        return JsonRows(lambda: ((rows, no_line) for rows in _array_pieces(value, limits)), limits)
     return JsonColumns(columns, limits) if (columns := _columns(value, limits)) else open_json_lines(source, limits)
+
+
+def _one_value(text: Text) -> memoryview:
+    try:
+        return memoryview(_RAW.decode(text))
+    except msgspec.DecodeError as error:
+        if "trailing characters" in str(error):
+            raise
+    return memoryview(_RAW.decode(with_constants_replaced(text)))
 
 
 def _columns(value: memoryview, limits: Limits) -> dict[str, msgspec.Raw]:
     """Empty if this is a single row."""
-    check_columns(sum(1 for _ in islice(re.finditer(rb'"\s*+:', value), 2 * limits.max_classes + 2000)), limits)
+    # Colons are quick to count, and only if they are many is it worth telling which come after keys.
+    if np.count_nonzero(np.frombuffer(value, np.uint8) == ord(":")) > limits.max_classes:
+        check_columns(sum(1 for _ in islice(_KEY_END.finditer(value), limits.max_classes + 1001)), limits)
     try:
         members = _MEMBERS.decode(value)
         if "slices" in members and memoryview(members["slices"])[0] == ord("{"):

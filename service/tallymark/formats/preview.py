@@ -15,7 +15,7 @@ from tallymark.formats.opening import open_table
 from tallymark.formats.sources import Source
 from tallymark.limits import Limits
 
-_ROWS, _VALUES, _CHARACTERS = 10_000, 20, 1000
+_ROWS, _BATCHES, _VALUES, _CHARACTERS = 5_000, 20, 20, 1000
 # Further columns are listed without values.
 _COLUMNS = 200
 
@@ -36,9 +36,13 @@ def preview(source: Source, limits: Limits) -> Preview:
         # Two columns of one name cannot be told apart, and choosing either is refused.
         shown = [place for place in places[:_COLUMNS] if names.count(names[place]) == 1]
         batches = table.batches([Field(place, "label") for place in shown]) if shown else iter(())
-        batch = next((piece for batch in batches for piece in batch.pieces(_ROWS)), None)
-        cells = dict(zip(shown, batch.cells, strict=True)) if batch else {}
-        values = {place: _values(each, limits) for place, each in cells.items()}
+        values: dict[int, list[str]] = {place: [] for place in shown}
+        rows = 0
+        for batch in islice((piece for batch in batches for piece in batch.pieces(_ROWS)), _BATCHES):
+            for place, cells in zip(shown, batch.cells, strict=True):
+                values[place] = list(dict.fromkeys(values[place] + _values(cells, limits)))[:_VALUES]
+            if (rows := rows + batch.rows) >= _ROWS:
+                break
     return Preview(columns=[PreviewColumn(name=names[at][:_CHARACTERS], values=values.get(at, [])) for at in places])
 
 

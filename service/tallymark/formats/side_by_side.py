@@ -17,9 +17,9 @@ def side_by_side(columns: Sequence[Any], names: Sequence[str], budget: Budget) -
     for name, column in zip(names, columns, strict=True):
         if isinstance(column, LabelLists) or (isinstance(column, Scores) and column.values.shape[1] > 1):
             raise InputError("invalid_value", f"The column {quote(name)} holds lists, so name it alone.")
+    budget.spend(8 * len(columns[0]) * len(columns))
     if isinstance(columns[0], Scores):
         return Scores(_interleaved([column.values[:, 0] for column in columns]), names)
-    budget.spend(8 * len(columns[0]) * len(columns))
     numbers: dict[str | None, int] = {}
     tables = [[numbers.setdefault(value, len(numbers)) for value in column.values] for column in columns]
     kind = code_type(len(numbers))

@@ -37,6 +37,7 @@ _SUFFIXES = {
 _SIGNATURES = {"parquet": (b"PAR1\x15", b"PAR1\x19"), "arrow": (b"ARROW1\0", b"\xff\xff\xff\xff")}
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*+(?:\[\s*+[{\]]|\{\s*+["}])')
+_ARRAY_OF_ROWS = re.compile(rb"\s*+\[\s*+\{")
 # Python has these codecs, but they are not character sets, and some take quadratic time.
 _NOT_CHARSETS = ("idna", "punycode", "unicode-escape", "raw-unicode-escape", "undefined", "utf-7")
 _GZIP = b"\x1f\x8b"
@@ -181,7 +182,7 @@ def format_of(source: Source) -> str:
             f"This is {evident}, though it is marked as {declared}. "
             f"Send it as {MEDIA_TYPES[evident][0]}, or end its file name in {_SUFFIXES[evident][0]}.",
         )
-    return declared or evident or "csv"
+    return "json" if declared == "jsonl" and _ARRAY_OF_ROWS.match(head) else declared or evident or "csv"
 
 
 def bad_line(line: int, problem: str, fix: str) -> InputError:

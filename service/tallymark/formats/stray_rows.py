@@ -52,8 +52,9 @@ def looks_like_units(row: int, labels: Sequence[Labels]) -> bool:
 
 
 def looks_like_totals(row: int, cells: Sequence[str], labels: Sequence[Labels], slices: Sequence[Labels]) -> bool:
-    """`cells` are all those of the row, in columns that were read or not."""
-    for cell in map(str.strip, cells):
+    """`cells` are all those of the row, as the first of them may say "Total" in a column that was not read."""
+    first = next(filter(None, map(str.strip, cells)), "")
+    for cell in (first, *(_text(column, row) for column in (*labels, *slices))):
         holders = [column for column in (*labels, *slices) if _text(column, row) == cell]
         named = _TOTAL.fullmatch(cell) or (_SUMMARY.fullmatch(cell) and any(_is_alone(each, row) for each in labels))
         if named and all(_is_alone(column, row) for column in holders):

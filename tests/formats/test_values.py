@@ -1,0 +1,161 @@
+"""Columns from Python values."""
+
+import enum
+import subprocess
+import sys
+from datetime import date
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as arrays
+
+from tallymark.core.columns import ROLES
+from tallymark.errors import InputError
+from tallymark.formats.arrow_out import to_arrow
+from tallymark.formats.values import columns_from_values
+from tests.formats.writers import LIMITS, PARQUET, as_parquet, read, texts
+
+
+class Pet(enum.StrEnum):
+    CAT = "cat"
+
+
+def columns(**values):
+    return columns_from_values({"y_true": [0]} | values, ROLES, LIMITS)
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [
+        ([1, "1", True, 1.0, 10**30, None, float("nan")], ["1", "1", "true", "1", str(10**30), None, None]),
+        ([Pet.CAT, b"dog", date(2024, 1, 31), pd.NA, pd.NaT], ["cat", "dog", "2024-01-31", None, None]),
+        ([Decimal("3.1"), Decimal("3.10")], ["3.1", "3.10"]),
+        (range(300, 302), ["300", "301"]),
+        (np.array([0.1, 2, np.nan], np.float32), ["0.1", "2", None]),
+        (np.array([1, 256], ">i4"), ["1", "256"]),
+        (np.arange(6)[::-2], ["5", "3", "1"]),
+        (np.array([[1], [0]]), ["1", "0"]),
+        (np.array([[True, False]]), [["true", "false"]]),
+        (np.array(["é", "b"]), ["é", "b"]),
+        (np.array(["é", "b"], np.dtypes.StringDType()), ["é", "b"]),
+        (np.array(["2024-01-31", "NaT"], "datetime64[ns]"), ["2024-01-31", None]),
+        (np.ma.array([5, 10**9], mask=[False, True]), ["5", None]),
+        (np.ma.array(["a", "b"], mask=[True, False]), [None, "b"]),
+        (pd.Series(["a", None], index=[1, 0]), ["a", None]),
+        (pd.Series([2**60 + 1, None], dtype="Int64"), [str(2**60 + 1), None]),
+        (pd.Series([True, None], dtype="boolean"), ["true", None]),
+        (pd.Categorical(["b", None], categories=["a", "b"]), ["b", None]),
+        (pd.Categorical(["b", 1]), ["b", "1"]),
+        (pd.cut(pd.Series([1, 7]), [0, 5, 10]), ["(0, 5]", "(5, 10]"]),
+        (pd.Series([{"a"}, ["b", "c"]]), [["a"], ["b", "c"]]),
+        (pd.DataFrame({"only": [1, 0]}), ["1", "0"]),
+        (pa.chunked_array([[True], [None, False]])[1:], [None, "false"]),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_labels(value, expected):
+    assert texts(columns(y_true=value).y_true) == expected
+
+
+@given(arrays.arrays(arrays.integer_dtypes() | arrays.unsigned_integer_dtypes(), st.integers(1, 9)))
+def test_integers_of_any_type_stay_exact(array):
+    assert texts(columns(y_true=array).y_true) == list(map(str, array.tolist()))
+
+
+@pytest.mark.parametrize("kind", [str, bytes, object])
+def test_long_arrays_of_text(kind):
+    labels = np.array(["cat", "", "a dog"]).astype(kind)[np.arange(70_000) % 3]
+    assert texts(columns(y_true=labels[1:]).y_true) == (["cat", "", "a dog"] * 23_334)[1:70_000]
+
+
+@pytest.mark.parametrize(
+    ("value", "expected", "names"),
+    [
+        ([1, None, Decimal("0.5"), pd.NA], [[1], [np.nan], [0.5], [np.nan]], None),
+        (np.ma.array([[1, 2]], mask=[[False, True]]), [[1, np.nan]], None),
+        (pd.Series([0.5, None], dtype="Float32"), [[0.5], [np.nan]], None),
+        (pd.Series([np.array([0.25, 0.75])]), [[0.25, 0.75]], None),
+        (pd.DataFrame({"dog": [0.25], 7: [0.75]}), [[0.25, 0.75]], ["dog", "7"]),
+        (pd.DataFrame(np.array([[0.25, 0.75]])), [[0.25, 0.75]], None),
+        (pa.table({"dog": [0.25], "cat": [0.75]}), [[0.25, 0.75]], ["dog", "cat"]),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_scores(value, expected, names):
+    scores = columns(y_score=value).y_score
+    np.testing.assert_array_equal(scores.values, expected)
+    assert scores.names == names
+
+
+def test_frames_keep_their_classes_through_a_file():
+    found = columns(
+        y_true=pd.DataFrame({"a": [1], "b": [0]}),
+        y_pred=pd.DataFrame({"b": [1], "a": [0]}),
+        y_score=pd.DataFrame({"b": [0.75], "a": [0.25]}),
+        slices={"a": ["x"]},
+    )
+    table, names = to_arrow(found)
+    again = read(as_parquet(table), PARQUET, slices=names.slices).columns
+    assert (again.y_true.names, texts(again.y_pred), again.y_score.names) == (["a", "b"], [["0", "1"]], ["b", "a"])
+    assert texts(again.slices["a"]) == ["x"]
+
+
+def test_a_slice_cannot_pass_for_a_role():
+    assert to_arrow(columns(y_pred=[1], slices={"y_true": [0]}))[0].column_names == ["y_true", "y_pred"]
+    with pytest.raises(InputError, match="would be read as sample_weight"):
+        to_arrow(columns(y_pred=[1], slices={"Sample Weight": [3]}))
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        {"y_true": "cat"},
+        {"y_true": 1},
+        {"y_true": np.array(1)},
+        {"y_true": {"a", "b"}},
+        {"y_true": np.zeros((2, 2, 2))},
+        {"y_true": np.array([1j])},
+        {"y_true": np.array([np.inf])},
+        {"y_true": [object()]},
+        {"y_score": np.array(["0.5"])},
+        {"y_score": np.array([True])},
+        {"sample_weight": pd.DataFrame({"a": [1], "b": [1]})},
+        {"slices": [["a"]]},
+        {"slices": {"region": np.zeros((1, 2))}},
+    ],
+    ids=str,
+)
+def test_refusals(values):
+    with pytest.raises(InputError) as caught:
+        columns(**values)
+    assert caught.value.code == "invalid_value"
+
+
+def test_nothing_heavy_is_imported_before_it_is_needed(tmp_path):
+    (tmp_path / "rows.parquet").write_bytes(as_parquet({"y_true": ["a"], "y_score": [0.5], "id": [1]}))
+    script = """
+import sys
+from pathlib import Path
+import numpy as np
+from tallymark.formats.body import read_body
+from tallymark.formats.values import columns_from_values
+from tallymark.limits import Limits
+from tallymark.schemas.jobs import KINDS
+
+kind, limits = KINDS["report"], Limits()
+columns_from_values({"y_true": ["a"] * 10**5, "y_pred": np.ones(10**5), "y_score": [0.5]}, kind.roles, limits)
+read_body(kind, b'[{"y_true": 1, "y_pred": 1}]', {}, {}, limits)
+assert "pyarrow" not in sys.modules
+for media_type, body in [
+    ("text/csv", b"id;y_true;y_score\\n1;a;0,5\\n;;\\n"),
+    ("application/vnd.apache.parquet", Path("rows.parquet").read_bytes()),
+]:
+    read_body(kind, body, {"content-type": media_type}, {"worst": ["1"]}, limits)
+assert "pandas" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
