@@ -53,13 +53,11 @@ def enter(page, control, text):
 
 def take_picture():
     with running_server() as server, launched() as browser:
-        page = browser.new_page(viewport={"width": 1240, "height": 640})
+        page = browser.new_page(viewport={"width": 1240, "height": 662})
         page.goto(server.url)
         load_example(page, "Breast cancer")
         choose(page, y_score="area")
-        page.get_by_role("button", name="Best F1").click()
-        page.get_by_role("button", name="Use in the report").click()
-        settle(page)
+        enter(page, "#threshold", "0.2")
         page.locator("h1").click()
         page.screenshot(path=ROOT / "docs" / "images" / "page.png", animations="disabled")
 

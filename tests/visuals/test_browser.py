@@ -78,6 +78,9 @@ def test_upload_choose_columns_meet_an_error_and_put_it_right(home):
     enter(home, "#pos_label", "spam")
     assert home.inner_text("#pos_label-error") == ""
     assert {name: tile(home, name) for name in expected_at(0.5)[1]} == expected_at(0.5)[1]
+    matrix = home.get_by_role("region", name="Confusion matrix")
+    assert matrix.locator("[scope=row]").all_inner_texts() == ["spam", "ham"]
+    assert [int(each) for each in matrix.locator("b").all_inner_texts()] == expected_at(0.5)[0]
     assert tile(home, "roc_auc") == f"{metrics.roc_auc_score(TRUTH, SCORES):.3f}"
 
 
@@ -175,7 +178,7 @@ def test_indicator_columns_are_a_multilabel_task(home):
             home.get_by_role("group", name=f"Columns for {role}").get_by_label(name, exact=True).check()
             settle(home)
     assert "multilabel" in home.inner_text("#report")
-    assert tile(home, "recall_macro") == "0.750"
+    assert tile(home, "recall") == "0.750"
 
 
 @pytest.mark.parametrize("labels", [HOSTILE, LONG, numbered(100), ["x" * 900, "y"]], ids=len)

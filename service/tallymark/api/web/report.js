@@ -15,10 +15,11 @@ const headline = (report) => HEADLINE.filter((name) => keyOf(name, report));
 const figure = ({ metrics, intervals }, key) => [metric(metrics[key]), html("small", {}, span(intervals[key]))];
 
 export function summary(report, warnings, catalog) {
+  const averaged = !("pos_label" in report);
   const facts = [
     `${amount(report.rows)} ${report.rows === 1 ? "row" : "rows"}`,
     report.task,
-    "pos_label" in report && `positive class ${report.pos_label}`,
+    averaged ? "macro averages over the classes" : `positive class ${report.pos_label}`,
     "threshold" in report && `threshold ${report.threshold}`,
     "confidence" in report && `${report.confidence * 100}% intervals`,
   ];
@@ -27,7 +28,7 @@ export function summary(report, warnings, catalog) {
     return html(
       "div",
       { title: catalog.find((each) => each.name === name).description },
-      html("dt", {}, key),
+      html("dt", {}, averaged ? name : key),
       html("dd", { class: "value" }, metric(report.metrics[key])),
       html("dd", { class: "span" }, span(report.intervals[key])),
     );
@@ -42,13 +43,17 @@ export function summary(report, warnings, catalog) {
   );
 }
 
-export function confusionSection({ labels, threshold, matrix: counts, top_confusions: mistakes }) {
+export function confusionSection({ labels, pos_label: positive, threshold, matrix: counts, top_confusions: mistakes }) {
   if (counts) {
     const at = threshold === undefined ? "" : `At the report's threshold, ${threshold}. `;
     const key = note(`${at}Blue is right, orange is wrong. Shade is the share of the actual class.`);
-    return section("Confusion matrix", key, matrix(labels, counts));
+    // Of two classes the positive one goes first, as it does beside the slider.
+    const ordered = (items) => (labels.length === 2 && labels[1] === positive ? items.toReversed() : items);
+    return section("Confusion matrix", key, matrix(ordered(labels), ordered(counts).map(ordered)));
   }
-  const rows = mistakes.map((cell) => [`${cell.y_true} → ${cell.y_pred}`, amount(cell.count)]);
+  // Isolated, so that right-to-left labels do not swap sides of the arrow.
+  const pair = (cell) => [html("bdi", {}, cell.y_true), " → ", html("bdi", {}, cell.y_pred)];
+  const rows = mistakes.map((cell) => [pair(cell), amount(cell.count)]);
   return section(
     "Commonest mistakes",
     note(`${amount(labels.length)} classes are too many for a matrix. The HTML of /confusion draws the most confused.`),

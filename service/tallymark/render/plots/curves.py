@@ -61,9 +61,9 @@ def thresholds(sheet: Sheet, result: Sweep) -> Caption:
         for name, point in _marked(curve.choice).items():
             axes.axvline(point.threshold / unit, color=INK, lw=0.8)
             # On the objective's own line if that is one of the four, else clear of them all.
-            height = from_counts(result.objective, counts_of([point])) if result.objective in _LINES else 1.04
+            height = from_counts(result.objective, counts_of([point])) if result.objective in _LINES else 1.025
             axes.plot(point.threshold / unit, height, label=name, **_MARKS[name])
-        axes.xaxis.set_major_locator(MaxNLocator(2, steps=[1, 2, 5, 10]) if result.classes else AutoLocator())
+        axes.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]) if result.classes else AutoLocator())
         axes.margins(x=0.025)
         axes.autoscale(axis="x")
         if unit != 1:
@@ -71,7 +71,7 @@ def thresholds(sheet: Sheet, result: Sweep) -> Caption:
         best = curve.choice.best
         return f"best near {best.threshold:.4g}" if best else "no best threshold"
 
-    note = _each_class(sheet, result, draw, ("Threshold", ""), width=5.2)
+    note = _each_class(sheet, result, draw, ("Threshold", ""), width=5.0)
     if result.classes:
         return Caption("Metrics against the threshold", sentences(f"Best is by {result.objective}.", note))
     if result.objective not in _LINES:
