@@ -9,6 +9,7 @@ import pytest
 from pyarrow import csv, parquet
 
 FIXTURES = Path(__file__).parent / "fixtures"
+MANUAL = Path(__file__).parents[2] / "docs" / "large-data.md"
 
 
 def predictions(rows=600, seed=0, decimals=2):
