@@ -232,13 +232,14 @@ def test_a_png_takes_a_missing_character_from_another_font():
     assert first != second
 
 
-def test_a_png_is_refused_rather_than_drawn_with_empty_boxes(monkeypatch):
+@pytest.mark.parametrize(("label", "code"), [("猫", "732B"), ("\U0010fff0", "10FFF0")])
+def test_a_png_is_refused_rather_than_drawn_with_empty_boxes(monkeypatch, label, code):
     bundled = [font for font in font_manager.fontManager.ttflist if font.fname.startswith(matplotlib.get_data_path())]
     monkeypatch.setattr(font_manager.fontManager, "ttflist", bundled)
-    result = run("confusion", y_true=["猫"], y_pred=["猫"])
-    with pytest.raises(InputError, match=r"U\+732B.*format=svg"):
+    result = run("confusion", y_true=[label], y_pred=[label])
+    with pytest.raises(InputError, match=rf"U\+{code}.*format=svg"):
         render(result, "png")
-    assert "猫" in texts(result)
+    assert label in texts(result)
 
 
 def test_threads_and_matplotlib_settings_change_no_byte():

@@ -12,7 +12,7 @@ def fonts_for(text: str) -> list[str]:
     """The usual family, then as many installed ones as it takes to draw all of `text`."""
     usual, boxes = MEASURING_FONTS
     installed = {font.name for font in font_manager.fontManager.ttflist if font.weight == 400} - {boxes}
-    families, missing = [], {character for character in text if character.isprintable()}
+    families, missing = [], set(text)
     for family in sorted(installed, key=lambda name: (name != usual, "Sans" not in name, "Mono" in name, name)):
         font = font_manager.get_font(font_manager.findfont(font_manager.FontProperties(family=[family])))
         if found := {character for character in missing if font.get_char_index(ord(character))}:
