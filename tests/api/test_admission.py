@@ -90,7 +90,7 @@ def test_queued_work_runs_when_its_turn_comes(monkeypatch):
     async def scenario(service):
         first = await service.fill_the_large_lane()
         others = [service.post(json=SMALL | {"seed": seed}) for seed in range(2, 8)]
-        await until(lambda: service.app.state.admission.jobs == 7)
+        await until(lambda: len(service.app.state.admission.jobs) == 7)
         # More are waiting than the small lane has threads, and they hold none of them.
         assert (await service.post(json=SMALL)).status_code == 200
         assert service.begun == [1]
@@ -107,7 +107,7 @@ def test_queued_work_is_dropped_when_its_caller_goes(monkeypatch):
         messages.put_nowait({"type": "http.request", "body": json.dumps(SMALL | {"seed": 2}).encode()})
         scope = {"type": "http", "method": "POST", "path": "/report", "query_string": b"", "headers": []}
         second = asyncio.ensure_future(service.app(scope, messages.get, sent.put))
-        await until(lambda: service.app.state.admission.jobs == 2)
+        await until(lambda: len(service.app.state.admission.jobs) == 2)
         assert (await service.post(json=SMALL)).status_code == 200
         messages.put_nowait({"type": "http.disconnect"})
         await second

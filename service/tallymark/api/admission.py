@@ -10,6 +10,7 @@ from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -24,7 +25,7 @@ T = TypeVar("T")
 KIB, MIB = 2**10, 2**20
 TINY_BODY = 64 * KIB
 
-# A job so tiny that a hop to a thread would be much of its time runs on the event loop, if nothing else is running.
+# A job so tiny that a hop to a thread would be much of its time runs on the event loop, if nothing larger is running.
 TINY, SMALL, MEDIUM, LARGE = range(4)
 # The most that a tiny, a small and a medium job may ask of each limit. A job past the last figure is the next size.
 _ALLOWANCES: Mapping[str, tuple[int, ...]] = {
@@ -113,7 +114,8 @@ class Admission:
             _Lane(Pool(2 * limits.max_body_bytes), Pool(1)),
         )
         self.executor = ThreadPoolExecutor(5, thread_name_prefix="job")
-        self.jobs = 0
+        self.event_loop = asyncio.Lock()
+        self.jobs: set[Ticket] = set()
         self.threads_used = 0
 
 
@@ -146,7 +148,6 @@ class Ticket:
         self._room: tuple[_Lane, int] | None = None
         self._thread: Pool | None = None
         self._gone: asyncio.Future[Any] | None = None
-        self._started = False
 
     def limits(self) -> Limits:
         return self._admission.metered.model_copy(update={"need": self.need})
@@ -174,17 +175,15 @@ class Ticket:
     async def run(self, job: Callable[[], T], receive: Receive, least: int) -> T:
         """Run `job`, which must use `self.limits()`, in the lane `least` or a wider one. The body has been read."""
         self._size = max(self._size, least)
-        self._started = True
-        self._admission.jobs += 1
+        self._admission.jobs.add(self)
         if self._size == TINY:
-            # Lets the requests that came in at the same moment be counted.
-            await asyncio.sleep(0)
-            if self._admission.jobs == 1:
-                try:
-                    return job()
-                except _Interrupt:
-                    pass
-        self._size = max(self._size, SMALL)
+            async with self._admission.event_loop:
+                # One job to a turn of the loop, so that probes are answered in between.
+                await asyncio.sleep(0)
+                # Beside a busy thread, the loop would wait for the GIL at each of the job's numpy calls.
+                if all(each._size == TINY for each in self._admission.jobs):
+                    with suppress(_Interrupt):
+                        return job()
         self._admission.threads_used += 1
         # After the body, the only message is that the caller has gone.
         self._gone = asyncio.ensure_future(receive())
@@ -211,7 +210,7 @@ class Ticket:
     def close(self) -> None:
         self._leave_thread()
         self._leave_room()
-        self._admission.jobs -= self._started
+        self._admission.jobs.discard(self)
         if self._gone is not None:
             self._gone.cancel()
 
@@ -225,6 +224,8 @@ class Ticket:
 
     async def _change_lane(self) -> bool:
         threads = self._admission.lanes[self._size].threads
+        if threads is self._thread:
+            return True
         if self._thread is None or not threads.take_if_free(1):
             return False
         self._leave_thread()
