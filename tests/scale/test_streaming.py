@@ -186,7 +186,7 @@ def test_an_interrupted_run_names_the_file_and_leaves_nothing(tmp_path, monkeypa
         128 + number,
         f"Interrupted while {step} '{place}'. No output was written.\n",
     )
-    assert os.listdir() == ["out"]
+    assert list(Path().iterdir()) == [Path("out")]
 
 
 def test_a_terminal_gets_a_progress_bar_and_a_pipe_none(shell):
@@ -197,7 +197,7 @@ def test_a_terminal_gets_a_progress_bar_and_a_pipe_none(shell):
     command, shown = [sys.executable, "-m", "tallymark", "tally", rows, "--output", "counts.csv"], b""
     with subprocess.Popen(command, stderr=terminal, env=os.environ | {"TERM": "xterm", "COLUMNS": "120"}):
         os.close(terminal)
-        with open(screen, "rb", buffering=0) as output, suppress(OSError):
+        with os.fdopen(screen, "rb", buffering=0) as output, suppress(OSError):
             while piece := output.read(4096):
                 shown += piece
     assert all(part in shown for part in (b"[red]rows.parquet", b"100%", b"600,000 rows"))

@@ -154,8 +154,9 @@ def test_lists_are_told_from_indicators_only_when_judged(shell):
     assert not Path("lists.csv").exists()
 
 
-def test_a_row_that_lacks_only_the_baseline_still_counts_in_a_report(shell):
-    Path("rows.csv").write_text("y_true,y_pred,baseline_pred\n1,1,\n1,1,\n0,1,0\n1,0,1\n")
+@pytest.mark.parametrize("role", ["baseline_pred", "baseline_score"])
+def test_a_row_that_lacks_only_the_baseline_still_counts_in_a_report(shell, role):
+    Path("rows.csv").write_text(f"y_true,y_pred,{role}\n1,1,\n1,1,\n0,1,0\n1,0,1\n")
     assert "line 2" in shell.refusal("tally rows.csv --output counts.csv")
     assert "rows_incomplete" in shell.run("tally rows.csv --missing drop --output counts.csv").err
     assert shell.ask("report counts.csv")["rows"] == 4

@@ -9,7 +9,7 @@ import numpy as np
 from tallymark.cli.progress import Watch, watching
 from tallymark.cli.shards import Shard, find_shards
 from tallymark.core.arrays import Ints
-from tallymark.core.columns import Columns, LabelLists, Labels
+from tallymark.core.columns import AMOUNT_ROLES, SCORE_ROLES, Columns, LabelLists, Labels
 from tallymark.errors import Fault, InputError
 from tallymark.formats.tables import PARTS, read_tables, stream_table
 from tallymark.limits import ENV_PREFIX, Limits
@@ -32,8 +32,15 @@ def read_columns(
         parts = _find_parts(request, (files, truth, baseline), watch)
         if len(parts) > 1 or "id" in request.roles:
             return _all_rows(request, parts, limits, watch)
-        whole = _whole_if_small(request, parts, limits, watch)
-        return _streamed(request, parts[PARTS[0]], limits, watch) if whole is None else whole
+        if (whole := _whole_if_small(request, parts, limits, watch)) is not None:
+            return whole
+        shards = parts[PARTS[0]]
+        cells = _streamed(request, shards, limits, watch)
+
+    def again() -> Iterator[Columns]:
+        return (batch for shard in shards for batch in stream_table(request, shard, limits))
+
+    return replace(cells, fault=_locator(cells, again))
 
 
 def read_tally(
@@ -110,11 +117,7 @@ def _streamed(request: Request, shards: Sequence[Shard], limits: Limits, watch: 
         for batch in stream_table(request, shard, limits):
             tally.add(batch, shard.name)
             watch.advance(len(batch))
-    cells = tally.result()
-    return replace(
-        cells,
-        fault=_locator(cells, lambda: (each for shard in shards for each in stream_table(request, shard, limits))),
-    )
+    return tally.result()
 
 
 def _locator(cells: Columns, batches: Callable[[], Iterator[Columns]]) -> Callable[[str, str, int], Fault]:
@@ -128,6 +131,8 @@ def _locator(cells: Columns, batches: Callable[[], Iterator[Columns]]) -> Callab
         return Fault(message, name)
 
     def fault(message: str, name: str, row: int) -> Fault:
+        if name in (*SCORE_ROLES, *AMOUNT_ROLES):
+            return cells.fault(message, name, row)
         column = _column(cells, name)
         places = range(column.offsets[row], column.offsets[row + 1])
         return first_with(message, name, tuple(column.items[place] for place in places))
@@ -136,7 +141,7 @@ def _locator(cells: Columns, batches: Callable[[], Iterator[Columns]]) -> Callab
 
 
 def _column(columns: Columns, name: str) -> LabelLists:
-    column = columns.present().get(name, columns.slices.get(name))
+    column = {**columns.slices, **columns.present()}[name]
     return LabelLists(column, np.arange(len(column) + 1)) if isinstance(column, Labels) else column
 
 

@@ -71,8 +71,10 @@ def in_reading_order(columns: Columns) -> Columns:
     keys: list[Numbers] = []
     for column in (*columns.slices.values(), *columns.present(LABEL_ROLES).values()):
         labels = column.items if isinstance(column, LabelLists) else column
-        ranks = np.unique(np.array([text or "" for text in labels.values], object), return_inverse=True)[1]
-        codes = ranks[labels.codes]
+        # Only the labels in use are ranked, with a missing one first.
+        used, places = np.unique(labels.codes, return_inverse=True)
+        texts = ["" if (text := labels.values[code]) is None else f" {text}" for code in used.tolist()]
+        codes = np.unique(np.array(texts, object), return_inverse=True)[1][places]
         keys.append(_fingerprints(codes, column.offsets) if isinstance(column, LabelLists) else codes)
     keys += [each for scores in columns.present(SCORE_ROLES).values() for each in scores.values.T]
     keys += columns.present(("sample_weight", "sample_count")).values()
