@@ -37,7 +37,7 @@ class Rate(NamedTuple):
 
 def rates(outcomes: dict[str, list[bool]], trials: int) -> list[Rate]:
     """Values that were undefined in most trials have too few left to give a rate."""
-    return [Rate(sum(each), len(each), name) for name, each in outcomes.items() if len(each) >= trials / 2]
+    return [Rate(int(sum(each)), len(each), name) for name, each in outcomes.items() if len(each) >= trials / 2]
 
 
 def intervals_and_gates(population: Population, rows: int, trials: int) -> list[list[Rate]]:
@@ -115,7 +115,7 @@ def coverage_row(missed: list[Rate], passed: list[Rate], failed: list[Rate]) -> 
     return [
         worst(missed, covered=True, target=0.07),
         f"{np.median(shares):.1%}",
-        f"{max(shares):.1%}",
+        f"{max(shares):.1%} {missed[np.argmax(shares)].metric}",
         worst(passed),
         worst(failed),
     ]

@@ -13,6 +13,7 @@ class Limits(BaseSettings):
 
     max_body_bytes: ByteSize = Field(default=ByteSize(256 * 2**20), gt=0)
     max_decoded_bytes: ByteSize = Field(default=ByteSize(2 * 2**30), gt=0)
+    max_working_bytes: ByteSize = Field(default=ByteSize(4 * 2**30), gt=0)
     max_value_bytes: ByteSize = Field(default=ByteSize(8 * 2**20), gt=0)
     max_rows: PositiveInt = 50_000_000
     max_classes: PositiveInt = 100_000

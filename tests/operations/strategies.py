@@ -48,5 +48,5 @@ def codes(result):
 
 def counted(*cells):
     """A request from (truth, prediction, count) or (truth, prediction, baseline, count)."""
-    keys = ["y_true", "y_pred", "baseline_pred"][: len(cells[0]) - 1] + ["sample_count"]
+    keys = [*["y_true", "y_pred", "baseline_pred"][: len(cells[0]) - 1], "sample_count"]
     return dict(zip(keys, map(list, zip(*cells, strict=True)), strict=True))

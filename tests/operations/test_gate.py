@@ -150,3 +150,13 @@ def test_fail_http(api):
         for rows in (40, 41)
     ]
     assert statuses == [200, 409]
+
+
+def test_balanced_accuracy_without_positives_cannot_be_shown(api):
+    result = api.ask("gate", **counted((0, 0, 10_000)), checks=["balanced_accuracy >= 0.9"], confidence=0.95)
+    assert result["verdict"] == "inconclusive"
+
+
+def test_scores_that_no_check_uses_need_no_positive_class(api):
+    body = {"y_true": ["a", "b"], "y_pred": ["a", "b"], "y_score": [0.9, None]}
+    assert api.ask("gate", **body, checks=["accuracy >= 1"])["verdict"] == "pass"

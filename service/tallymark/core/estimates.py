@@ -81,9 +81,7 @@ def open_ends(metric: Metric, values: Floats, undefined: Bools, share: Floats) -
 
 def with_delta(each: Sequence[Any]) -> list[Any]:
     """One entry a model, and for two models a third: the first minus the second."""
-    if len(each) == 1:
-        return list(each)
-    return [*each, each[0].minus(each[1]) if isinstance(each[0], Guard) else each[0] - each[1]]
+    return [*each, each[0] - each[1]] if len(each) == 2 else list(each)
 
 
 def estimates_of(name: Named, raws: Sequence[Floats], plan: Plan) -> list[Estimate]:
@@ -102,6 +100,9 @@ def with_spread(
 ) -> list[Estimate]:
     """`estimates`, `variances` and `ample` include the delta. `guards` has one entry a model."""
     width = metric.high - metric.low
+    if len(guards) == 2:
+        # In ranking, a model that knows nothing of a row puts it halfway, not last.
+        guards = [*guards, guards[0].minus(guards[1], apart=0.5 if method == "delong" else 1)]
     ranges = [(metric.low, metric.high)] * 2 + [(-width, width)]
     return [
         Estimate(
@@ -119,7 +120,5 @@ def with_spread(
                 enough,
             ),
         )
-        for each, variance, guard, ends, enough in zip(
-            estimates, variances, with_delta(guards), ranges, ample, strict=False
-        )
+        for each, variance, guard, ends, enough in zip(estimates, variances, guards, ranges, ample, strict=False)
     ]

@@ -1,6 +1,5 @@
 """Rows in, every requested metric out. The report, the comparison and the gate all read this."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,14 +8,9 @@ from tallymark.core.arrays import Floats, Ints
 from tallymark.core.cells import Cells, Counter
 from tallymark.core.counts import Counts
 from tallymark.core.estimates import Estimates, Plan
-from tallymark.core.from_counts import from_counts, replicates
+from tallymark.core.from_counts import from_counts
 from tallymark.core.from_scores import from_scores
-from tallymark.core.rows import LabelSets, Rows
-
-# Costs in units of work, which take very roughly 20 ns each.
-_PER_SLICE = 100_000
-_PER_CLASS_AND_METRIC = 250
-_PER_CURVE = 10_000
+from tallymark.core.rows import Rows
 
 
 @dataclass(frozen=True)
@@ -52,27 +46,3 @@ def evaluate(rows: Rows, plan: Plan) -> list[View]:
     if views > 1:
         reported.append(np.union1d(*reported) if rows.selected is None else rows.selected)
     return [View(found[view], reported[view], support, counts[view]) for view in range(views)]
-
-
-def work(rows: Rows, plan: Plan, groups: Sequence[int] = ()) -> float:
-    """An upper estimate of the work in evaluating all rows, and then each slice of columns with `groups` values."""
-    classes, metrics, models = len(rows.classes), len(plan.metrics), len(rows.models)
-    total = 0.0
-    curves = sum(metric.from_scores for metric in plan.metrics) * sum(len(model.scored) for model in rows.models)
-    cells = entries = 0
-    if plan.intervals and all(model.predicted is not None for model in rows.models):
-        found = Cells.of(rows)
-        cells = len(found.mass)
-        entries = sum(len(side.classes) for side in (found.truth, *found.predicted) if isinstance(side, LabelSets))
-    for count in (1, *groups):
-        total += (
-            count
-            * (2 * models - 1)
-            * (_PER_SLICE + classes * metrics * _PER_CLASS_AND_METRIC * (1 + 2 * plan.intervals))
-        )
-        total += curves * (count * _PER_CURVE + len(rows) * (1 + 3 * plan.intervals))
-        if cells:
-            drawn = min(cells * count, len(rows))
-            per_cell = 3 + (metrics + entries / cells if entries else 0)
-            total += replicates(drawn // count + classes) * models * (drawn * per_cell + count * classes * metrics / 2)
-    return total

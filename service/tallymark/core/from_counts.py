@@ -21,7 +21,7 @@ from tallymark.core.estimates import (
     with_spread,
 )
 from tallymark.core.intervals import Binomial, Guard, Quotient, Uncertainty, typical_weights
-from tallymark.core.metrics import Named
+from tallymark.core.metrics import METRICS, Named
 from tallymark.core.metrics.definition import Metric, Proportion, Ratio
 from tallymark.core.rows import LabelSets
 
@@ -85,7 +85,7 @@ def _draws(cells: Cells, classes: int, seed: int) -> Iterator[Floats]:
     width = max(1, _CHUNK // (size + (len(cells.truth.classes) if isinstance(cells.truth, LabelSets) else 0)))
     # Weights so small that their squares underflow add nothing to the variance.
     scale = np.maximum(cells.square / cells.mass, cells.mass * 1e-30)
-    # Rounded, because the sampler changes method at a shape of exactly 1, which the last digit of a sum must not decide.
+    # The sampler changes method at a shape of exactly 1, which the last digit of a sum must not decide.
     shape = np.round(cells.mass / scale, 9)
     random = np.random.default_rng(seed)
     for start in range(0, total, width):
@@ -119,6 +119,7 @@ class _Unseen:
         # The most classes in which one row can be a miss, or a false alarm.
         sides = [side for side in (counter.truth, counter.predicted) if isinstance(side, LabelSets)]
         self.span = max([1, *(int(np.diff(side.offsets).max()) for side in sides)])
+        self.in_play = np.union1d(counter.seen, counter.reported)
         self.extra_cells = None if sides else self._with_extra_cells()
 
     def closed_form(self, metric: Metric) -> Uncertainty | None:
@@ -166,16 +167,19 @@ class _Unseen:
     def _guard_of_rows(self, metric: Metric, value: Floats) -> Guard:
         step = self.unit / (self.observed.total + self.unit)
         below, above = room(metric, value)
-        drop, rise = step * below, step * (above if np.isfinite(metric.high) else below)
+        drop, rise = step * below, step * above
         if self.extra_cells is None:
             return Guard(drop, rise)
         moves = np.nan_to_num(metric.compute(self.extra_cells).value - value)
-        return Guard(np.maximum(drop, -moves.min()), np.maximum(rise, moves.max()))
+        # Balanced accuracy passes over a class that is not in the truth, whose recall could be anything.
+        known = np.count_nonzero(self.observed.classes.actual)
+        unknown = 1 - known / max(2, len(self.in_play)) if metric is METRICS["balanced_accuracy"] else 0
+        return Guard(np.maximum(drop, -moves.min()), np.maximum(rise, moves.max()), unknown * below, unknown * above)
 
     def _with_extra_cells(self) -> Agreement:
         """Replicates that each add one row, among the classes where it matters most: rare, common and outermost."""
         counter, counts = self.counter, self.observed.classes
-        real = np.flatnonzero(counts.actual)
+        real = self.in_play
         ranked = [real[np.argsort(by[real])] for by in (counts.actual, counts.predicted, counter.positions)]
         telling = np.unique(np.concatenate([order[[0, min(1, len(real) - 1), -1]] for order in ranked]))
         truth, predicted = np.repeat(telling, len(telling)), np.tile(telling, len(telling))

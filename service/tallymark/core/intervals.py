@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
+from math import log
 from statistics import NormalDist
 from typing import Any, NamedTuple, Self
 
@@ -152,10 +153,11 @@ class Guard(NamedTuple):
     open_below: Any = 0.0
     open_above: Any = 0.0
 
-    def minus(self, other: "Guard") -> "Guard":
+    def minus(self, other: "Guard", apart: float) -> "Guard":
+        """`apart` is how much of the metric's range two models may differ by on one unseen row."""
         return Guard(
-            self.drop + other.rise,
-            self.rise + other.drop,
+            apart * (self.drop + other.rise),
+            apart * (self.rise + other.drop),
             self.open_below + other.open_above,
             self.open_above + other.open_below,
         )
@@ -180,11 +182,13 @@ class Spread(Uncertainty):
     def bounds(self, tail: float, *, strict: bool = False, growth: Any = 1.0) -> Bounds:
         z2 = _z(tail) ** 2
         guarded = strict | ~np.asarray(self.ample)
+        # With no event seen, the exact bound allows for -ln(tail) of them, which can be more than z².
+        unseen = max(z2, -log(tail)) if strict else z2
 
         def reach(step: Floats) -> Floats:
             # To lie d away, the truth needs d / step unseen rows, which add d * step to the variance. Solving
             # d² = z² (variance + d * step) gives this. For a proportion of 1 it is Wilson's bound.
-            half = z2 * step * guarded / growth / 2
+            half = unseen * step * guarded / growth / 2
             distance: Floats = half + np.sqrt(half**2 + z2 * self.variance / growth)
             return distance
 

@@ -26,6 +26,7 @@ from tallymark.core.thresholds import (
 )
 from tallymark.errors import InputError, listing, quote, suggestion
 from tallymark.limits import Limits
+from tallymark.operations.costs import BYTES_PER_CURVE_POINT, check_memory
 from tallymark.operations.presenting import Scribe, four_counts, numbers
 from tallymark.schemas.checks import parse_check
 from tallymark.schemas.options import SweepOptions
@@ -136,6 +137,7 @@ class Chooser:
         most = len(candidates) if self.grid is not None else min(self.options.max_points, len(candidates))
         self.points += most
         self.limits.check("max_curve_points", self.points, "curve points", "Lower max_points")
+        check_memory(self.points * BYTES_PER_CURVE_POINT, self.limits)
         points = points_to_show(candidates, most, keep)[::-1]
         counts = candidates.counts(points)
         metrics = {}

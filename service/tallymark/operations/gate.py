@@ -8,14 +8,15 @@ import numpy as np
 
 from tallymark.core.columns import Columns
 from tallymark.core.estimates import Estimate, Plan
-from tallymark.core.evaluation import View, evaluate, work
+from tallymark.core.evaluation import View, evaluate
 from tallymark.core.metrics import NAMES
 from tallymark.core.rows import Rows
 from tallymark.errors import listing, quote, suggestion
 from tallymark.limits import Limits
 from tallymark.operations.cautions import cautions, uneven_weights
 from tallymark.operations.compare import require_baseline
-from tallymark.operations.planning import check_work, named_metrics, obstacle, plan_of
+from tallymark.operations.costs import check_memory, check_work, memory, work
+from tallymark.operations.planning import named_metrics, obstacle, plan_of, without_unused_scores
 from tallymark.operations.prepare import Prepared, prepare
 from tallymark.operations.presenting import envelope
 from tallymark.operations.verdicts import SHOWN_CONFIDENCE, Judge
@@ -85,6 +86,7 @@ def _needed_columns(columns: Columns, checks: Sequence[Check]) -> Columns:
                 f"there is no column {quote(check.by)}.{suggestion(check.by, columns.slices)} {known}", "missing_column"
             )
     columns = replace(columns, slices={check.by: columns.slices[check.by] for check in checks if check.by is not None})
+    columns = without_unused_scores(columns, [check.name for check in checks if check.name not in SIZES])
     if any(check.delta for check in checks):
         require_baseline(columns)
         return columns
@@ -158,7 +160,9 @@ class _Source:
                     raise check.refuse(error.detail, error.code)
             plan = plan_of(named_metrics([check.name for check in group], rows), options, intervals=True)
             self.plans[by, delta] = replace(plan, averages=any(NAMES[check.name].average for check in group))
-            total += work(models, plan, [] if by is None else [len(rows.slices[by].values)])
+            groups = [] if by is None else [len(rows.slices[by].values)]
+            check_memory(memory(models, plan, groups), limits)
+            total += work(models, plan, groups)
         check_work(total, limits)
         self.stood_in: dict[str, None] = {}
 

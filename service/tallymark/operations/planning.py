@@ -1,22 +1,35 @@
 """Which metrics to compute, and whether the rows can give them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from math import nan
 
 import numpy as np
 
 from tallymark.core.arrays import are_probabilities
+from tallymark.core.columns import Columns
 from tallymark.core.estimates import Plan
-from tallymark.core.evaluation import work
 from tallymark.core.metrics import METRICS, NAMES
 from tallymark.core.metrics.definition import Metric
 from tallymark.core.rows import Rows
 from tallymark.errors import InputError
 from tallymark.limits import Limits
+from tallymark.operations.costs import check_memory, check_work, memory, work
 from tallymark.schemas.options import MetricOptions
 
 # Probabilities saved to two decimals add up to 1 only roughly.
 _SUM_TOLERANCE = 0.03
+
+
+def without_unused_scores(columns: Columns, names: Sequence[str] | None) -> Columns:
+    """Scores that neither a metric in `names` nor a prediction needs must not cost time, or call for a pos_label."""
+    if names is None or any(NAMES[name].metric.from_scores for name in names):
+        return columns
+    return replace(
+        columns,
+        y_score=columns.y_score if columns.y_pred is None else None,
+        baseline_score=columns.baseline_score if columns.baseline_pred is None else None,
+    )
 
 
 def obstacle(metric: Metric, rows: Rows, options: MetricOptions) -> InputError | None:
@@ -31,7 +44,7 @@ def obstacle(metric: Metric, rows: Rows, options: MetricOptions) -> InputError |
             return InputError("missing_column", f"{name} needs scores. Send {role}.")
         if not metric.from_scores and model.predicted is None:
             return InputError(
-                "threshold_required", f"{name} needs predictions, and {role} is not within [0, 1]. Set threshold."
+                "threshold_required", f"{name} needs labels, and {role} is outside [0, 1]. Set threshold."
             )
         if metric.probabilities and model.scores is not None:
             scores = model.scores
@@ -83,10 +96,7 @@ def make_plan(rows: Rows, options: MetricOptions, limits: Limits) -> Plan:
             if error := obstacle(metric, rows, options):
                 raise error
     plan = plan_of(metrics, options, intervals=options.confidence is not None)
-    check_work(work(rows, plan, [len(column.values) for column in rows.slices.values()]), limits)
+    groups = [len(column.values) for column in rows.slices.values()]
+    check_memory(memory(rows, plan, groups), limits)
+    check_work(work(rows, plan, groups), limits)
     return plan
-
-
-def check_work(amount: float, limits: Limits) -> None:
-    advice = "Ask for fewer slices, classes or metrics, or leave out confidence"
-    limits.check("max_work", amount, "units of work", advice)

@@ -8,7 +8,6 @@ import numpy as np
 from tallymark.core.arrays import Floats, are_probabilities
 from tallymark.core.columns import Columns
 from tallymark.core.estimates import Estimates
-from tallymark.core.evaluation import work
 from tallymark.core.from_scores import from_scores
 from tallymark.core.metrics import METRICS, Named
 from tallymark.core.metrics.definition import Metric
@@ -17,7 +16,8 @@ from tallymark.errors import InputError, listing
 from tallymark.limits import Limits
 from tallymark.operations.cautions import reversed_scores, uneven_weights
 from tallymark.operations.choosing import Chooser
-from tallymark.operations.planning import check_work, named_metrics, obstacle, plan_of
+from tallymark.operations.costs import check_memory, check_work, memory, work
+from tallymark.operations.planning import named_metrics, obstacle, plan_of
 from tallymark.operations.prepare import prepare
 from tallymark.operations.presenting import Scribe, amounts, calibration_bins, display_names, envelope
 from tallymark.schemas.options import SweepOptions
@@ -36,6 +36,7 @@ def sweep(columns: Columns, options: SweepOptions, limits: Limits) -> Sweep:
         [metric for metric in metrics if metric.from_scores], options, intervals=options.confidence is not None
     )
     plan = replace(plan, averages=rows.task != "binary", prevalence=options.prevalence)
+    check_memory(memory(rows, plan), limits)
     check_work(work(rows, plan) + len(labels) * _WORK_PER_CLASS * (20 if plan.intervals else 1), limits)
     scribe = Scribe(options.confidence, {})
     shown = replace(plan, metrics=[metric for metric in metrics if not metric.from_scores], averages=False)

@@ -12,7 +12,7 @@ from tallymark.schemas.checks import Check
 from tallymark.schemas.results import Interval
 
 SHOWN_CONFIDENCE = 0.95
-_GROWTHS = np.geomspace(1.02, 1e6, 200)
+_MOST_GROWTH = 1e6
 _WORDS = {">=": "at least", ">": "above", "<=": "at most", "<": "below"}
 
 
@@ -57,7 +57,7 @@ class Judge:
         reason += (
             f" About {needed:,} rows in all would settle it."
             if needed
-            else " It is too close to the limit for more rows to settle it."
+            else " More rows like these would not settle it."
         )
         return {**found, "verdict": "inconclusive", "reason": reason, "rows_needed": needed}
 
@@ -72,13 +72,16 @@ class Judge:
 
     def _rows_needed(self, check: Check, uncertainty: Uncertainty, tail: float) -> int | None:
         """Supposing that further rows are like these."""
-        bounds = uncertainty.bounds(tail, strict=True, growth=_GROWTHS)
-        settled = check.holds(bounds.low if check.is_floor else bounds.high) | self._fails(
-            check, uncertainty, tail, _GROWTHS
-        )
-        if not settled.any():
-            return None
-        rows = self.rows * float(_GROWTHS[settled.argmax()])
+        too_few, enough = 1.0, _MOST_GROWTH
+        for _ in range(2):
+            growths = np.geomspace(too_few, enough, 20)
+            bounds = uncertainty.bounds(tail, strict=True, growth=growths[1:])
+            settled = check.holds(bounds.low if check.is_floor else bounds.high)
+            settled |= self._fails(check, uncertainty, tail, growths[1:])
+            if not settled.any():
+                return None
+            too_few, enough = growths[settled.argmax() :][:2]
+        rows = self.rows * enough
         unit: int = 10 ** max(0, floor(log10(rows)) - 1)
         return ceil(rows / unit) * unit
 

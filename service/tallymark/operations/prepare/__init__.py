@@ -8,6 +8,7 @@ from tallymark.core.columns import Columns
 from tallymark.core.rows import Rows
 from tallymark.errors import InputError
 from tallymark.limits import Limits
+from tallymark.operations.costs import check_memory, memory_to_prepare
 from tallymark.operations.prepare.classes import encode_labels, encode_slices
 from tallymark.operations.prepare.cleaning import check_lengths, collapse, rows_to_keep
 from tallymark.operations.prepare.models import build_rows
@@ -29,6 +30,7 @@ class Prepared:
 
 def prepare(columns: Columns, options: Options, limits: Limits) -> Prepared:
     check_lengths(columns, limits)
+    check_memory(memory_to_prepare(columns), limits)
     if columns.rounded:
         columns = on_grid(columns)
     if (counted := collapse(columns)) is not None:

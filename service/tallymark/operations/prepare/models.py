@@ -88,7 +88,8 @@ def _doubts(words: Vocabulary, known: set[str]) -> dict[str, str]:
         if truth and labels and truth.isdisjoint(labels.values()):
             found["disjoint_labels"] = (
                 f"y_true has {listing(in_order(truth), 4)} and {role} has "
-                f"{listing(in_order(set(labels.values())), 4)}, with no label in common. Check that both name the classes the same way."
+                f"{listing(in_order(set(labels.values())), 4)}, with no label in common. "
+                "Check that both name the classes the same way."
             )
     return found
 
