@@ -52,6 +52,7 @@ def test_a_folder_as_spark_writes_it(shell, either_way):
     write(rows.slice(0, 0), "out/day=2/region=EU/part-2.snappy.parquet")
     found = shell.ask("report out --slices region --slices day")["slices"]
     assert [(each["value"], each["rows"]) for each in found] == [("EU", 5), ("a/b=c+d", 2), ("", 2), ("1", 4), ("2", 5)]
+    assert shell.ask("report --slices region --slices day", *Path("out").iterdir())["slices"] == found
 
 
 def test_a_partition_may_be_the_truth_but_not_from_the_path_as_typed(shell, either_way):

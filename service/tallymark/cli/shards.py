@@ -21,6 +21,8 @@ _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _TRANSACTION_LOGS = ("_delta_log", ".hoodie")
 # Left by Hadoop's tools: a folder's marker on an object store, and a copy that is under way.
 _NOT_DATA = ("_$folder$", "._COPYING_")
+# What a shell's out/* takes in along with the shards. Any other name that is typed is meant.
+_MARKERS = ("_SUCCESS", "_temporary", "_committed_", "_started_", "_metadata", "_common_metadata")
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Shard(Source):
 def find_shards(names: Sequence[str], slices: Collection[str]) -> list[Shard]:
     """Folders in the path as typed were not necessarily written with the data, so they supply `slices` only."""
     shards: list[Shard] = []
-    for name in names:
+    for name in [name for name in names if not Path(name).name.startswith(_MARKERS)] or names:
         try:
             shards += (
                 [Shard("standard input", _copy_of(sys.stdin.buffer))] if name == "-" else _shards_at(Path(name), slices)

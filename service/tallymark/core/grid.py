@@ -43,7 +43,8 @@ def round_down(scores: Floats) -> Floats:
 
 
 def _times_ten_to(values: Floats | float, power: Ints) -> Floats:
-    return values * _POWERS[np.maximum(power, 0)] / _POWERS[np.maximum(-power, 0)]
+    scaled: Floats = values * _POWERS[np.maximum(power, 0)] / _POWERS[np.maximum(-power, 0)]
+    return scaled
 
 
 def round_rows(scores: Floats) -> Floats:
