@@ -215,6 +215,8 @@ def test_no_two_texts_overlap(name):
     for plot in plots_of(sample(name)):
         drawn = figure(sample(name), plot)
         with matplotlib.rc_context({"text.parse_math": False}):
+            # Saving leaves the axis labels at their places in the file.
+            drawn.draw_without_rendering()
             level = [each for each in drawn.findobj(Text) if each.get_text() and each.get_visible()]
             boxes = [each.get_window_extent() for each in level if each.get_rotation() % 90 == 0]
         assert [box for box in boxes if box.count_overlaps(boxes) > 1] == [], plot
