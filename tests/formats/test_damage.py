@@ -25,6 +25,7 @@ from tests.formats.writers import (
     as_arrow,
     as_parquet,
     form,
+    read,
     refusal,
 )
 
@@ -92,3 +93,15 @@ def test_a_dictionary_index_out_of_range(index, rows):
 def test_strings_that_are_not_utf8(write, media_type):
     labels = pa.array([b"\xff"]).view(pa.string())
     assert refusal(write({"y_true": labels, "y_pred": ["a"]}), media_type).code == "unreadable"
+
+
+def test_every_byte_of_a_parquet_footer():
+    """Some of these make pyarrow abort the process, if it is asked about a column chunk."""
+    body = as_parquet({"y_true": ["a"], "y_pred": [["a"]]}, store_schema=False)
+    codes = set()
+    for place in range(len(body) - 8 - int.from_bytes(body[-8:-4], "little"), len(body)):
+        try:
+            read(body[:place] + bytes([body[place] ^ 2]) + body[place + 1 :], PARQUET)
+        except InputError as error:
+            codes.add(error.code)
+    assert "unreadable" in codes

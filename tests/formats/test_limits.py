@@ -18,7 +18,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the cap is Linu
 MIB = 2**20
 BIG = 256 * MIB
 SETTINGS = {"max_body_bytes": 24 * MIB, "max_decoded_bytes": 32 * MIB, "max_rows": 10**6, "max_classes": 1000}
-SETTINGS |= {"max_value_bytes": 2 * MIB}
+SETTINGS |= {"max_value_bytes": MIB // 4}
 
 
 def gzipped(piece, size=BIG):
@@ -84,7 +84,7 @@ CASES = {
     "json rows": (lambda: (b"[" + b"{}," * 6 * MIB + b"{}]", JSON), "MAX_ROWS"),
     "parquet rows": (lambda: (as_parquet(labels(pa.nulls(BIG // 8))), PARQUET), "MAX_ROWS"),
     "parquet text": (lambda: (lying_footer(), PARQUET), DECODED),
-    "parquet list": (lambda: (as_parquet(labels(one_list(BIG // 8, shared("a", BIG // 8)))), PARQUET), DECODED),
+    "parquet list": (lambda: (as_parquet(labels(one_list(BIG // 16, shared("a", BIG // 16)))), PARQUET), DECODED),
     "parquet ids": (
         lambda: (as_parquet(labels(pa.nulls(1000), id=shared("x" * 2**19, 1000)), store_schema=False), PARQUET),
         DECODED,

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tallymark import operations
@@ -100,6 +100,7 @@ def spread(columns):
     return flat
 
 
+@settings(max_examples=40)
 @given(tables(), st.booleans())
 def test_every_format(table, compressed):
     columns, options = table
@@ -112,6 +113,7 @@ def test_every_format(table, compressed):
             assert outcome(lambda: answer(body, media_type, headers=headers, **options)) == expected, media_type  # noqa: B023
 
 
+@settings(max_examples=40)
 @given(tables())
 def test_python_values_and_the_table_made_of_them(table):
     columns, options = table

@@ -39,6 +39,8 @@ def _may_be_diverse(array: pa.Array) -> bool:
 def plain(array: pa.Array, budget: Budget) -> pa.Array:
     """The same values in one of fewer layouts."""
     kind = array.type
+    if types.is_decimal(kind) and abs(kind.scale) > 100:
+        raise InputError("unreadable", f"The type {quote(kind)} has an impossible scale. Write the file again.")
     if isinstance(kind, pa.BaseExtensionType):
         if kind.extension_name != "arrow.uuid":
             return plain(array.storage, budget)

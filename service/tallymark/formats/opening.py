@@ -74,7 +74,7 @@ def _as_unreadable(form: str) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (pa.ArrowException, OSError, ValueError, OverflowError, struct.error) as error:
+    except (pa.ArrowException, OSError, ValueError, ArithmeticError, struct.error) as error:
         raise InputError(
             "unreadable",
             f"The {form} data cannot be read: {quote(error, 160)}. "

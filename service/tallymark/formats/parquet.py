@@ -9,22 +9,23 @@ from pyarrow.parquet import ParquetReader
 
 from tallymark.formats.batches import Batch, Field
 from tallymark.formats.lookup import Header, check_columns
-from tallymark.formats.parquet_pages import Pages, read_pages
+from tallymark.formats.parquet_pages import Pages, measure, row_groups
 from tallymark.limits import Limits
 
 _BATCH_ROWS, _BATCH_BYTES = 2**18, 2**25
-# Snappy cannot expand this to more than 45 MB.
-_SMALL_CHUNK = 2**21
 
 
 class ParquetTable:
     def __init__(self, file: pa.NativeFile, limits: Limits) -> None:
         self._file, self._limits = file, limits
-        footer = file.read_at(8, max(0, file.size() - 8))
-        if footer.endswith(b"PAR1"):
-            # Parsed, a footer can take a hundred times its size.
-            size = min(file.size(), int.from_bytes(footer[:4], "little"))
-            limits.check("max_value_bytes", size, "bytes of Parquet metadata", "Write fewer, larger row groups")
+        end = file.size() - 8
+        tail = file.read_at(8, max(0, end))
+        size = int.from_bytes(tail[:4], "little")
+        if tail[4:] != b"PAR1" or size > end:
+            raise ValueError("it is cut short, encrypted or not Parquet")
+        # Parsed, a footer can take a hundred times its size.
+        limits.check("max_value_bytes", size, "bytes of Parquet metadata", "Write fewer, larger row groups")
+        limits.check("max_decoded_bytes", 100 * size, "bytes once decoded", "Write fewer, larger row groups")
         reader = self._reader()
         self._metadata = reader.metadata
         check_columns(self._metadata.num_columns, limits)
@@ -32,8 +33,8 @@ class ParquetTable:
         for leaf, path in enumerate(reader.column_paths):
             self._leaves[path[0]].append(leaf)
         self.header = Header(reader.schema_arrow.names)
-        self._groups = [self._metadata.row_group(number) for number in range(self._metadata.num_row_groups)]
-        self.rows: int | None = sum(max(0, group.num_rows) for group in self._groups)
+        self._groups = row_groups(file.read_at(size, end - size))
+        self.rows: int | None = sum(rows for rows, _ in self._groups)
 
     def _reader(self, **options: Any) -> ParquetReader:
         reader = ParquetReader()
@@ -54,10 +55,10 @@ class ParquetTable:
         columns = [self._metadata.schema.column(leaf) for leaf in leaves]
         diverse = {self._leaves[name][0] for name, field in zip(names, fields, strict=True) if field.use == "text"}
         readers: dict[tuple[int, ...], ParquetReader] = {}
-        for number, group in enumerate(self._groups):
-            if not group.num_rows:
+        for number, (claimed, chunks) in enumerate(self._groups):
+            if not claimed:
                 continue
-            pages = [self._pages(group.column(leaf), column) for leaf, column in zip(leaves, columns, strict=True)]
+            pages = [measure(self._file, chunks, leaf, column) for leaf, column in zip(leaves, columns, strict=True)]
             # Text stays a dictionary where it can, or one long value that many rows share would be copied for each.
             encoded = tuple(
                 leaf
@@ -66,28 +67,17 @@ class ParquetTable:
                 and not (each.has_lengths or each.has_prefixes)
                 and (each.entries or leaf not in diverse)
             )
-            size = self._batch_size(group.num_rows, columns, pages, [leaf in encoded for leaf in leaves])
+            size = self._batch_size(claimed, columns, pages, [leaf in encoded for leaf in leaves])
             if encoded not in readers:
                 readers[encoded] = self._reader(metadata=self._metadata, read_dictionary=encoded)
             rows = 0
-            threads = group.num_rows > 2**13
+            threads = claimed > 2**13
             for batch in readers[encoded].iter_batches(size, [number], leaves, use_threads=threads):
                 batch.validate(full=True)
                 rows += len(batch)
                 yield Batch(len(batch), [batch.column(name) for name in names])
-            if rows != group.num_rows:
+            if rows != claimed:
                 raise ValueError("a row group has fewer rows than it claims")
-
-    def _pages(self, chunk: Any, column: Any) -> Pages:
-        """The headers are slow to read, and the commonest columns are harmless whatever those say."""
-        is_small = chunk.compression in ("UNCOMPRESSED", "SNAPPY") and 0 <= chunk.total_compressed_size < _SMALL_CHUNK
-        if is_small and not column.max_repetition_level and column.physical_type != "FIXED_LEN_BYTE_ARRAY":
-            size = max(chunk.total_compressed_size, chunk.total_uncompressed_size)
-            if not _is_text(column):
-                return Pages(size, chunk.num_values)
-            if chunk.has_dictionary_page and not any("DELTA" in name for name in chunk.encodings):
-                return Pages(size, chunk.num_values, entries=1)
-        return read_pages(self._file, chunk)
 
     def _batch_size(self, rows: int, columns: Sequence[Any], pages: Sequence[Pages], encoded: Sequence[bool]) -> int:
         """How many rows to decode at once. Refuses a row group that could take too much memory."""

@@ -38,7 +38,7 @@ def preview(source: Source, limits: Limits) -> Preview:
         batches = table.batches([Field(place, "label") for place in shown]) if shown else iter(())
         values: dict[int, list[str]] = {place: [] for place in shown}
         rows = 0
-        for batch in islice((piece for batch in batches for piece in batch.pieces(_ROWS)), _BATCHES):
+        for batch in islice((piece for each in batches for piece in each.pieces(_ROWS)), _BATCHES):
             for place, cells in zip(shown, batch.cells, strict=True):
                 values[place] = list(dict.fromkeys(values[place] + _values(cells, limits)))[:_VALUES]
             if (rows := rows + batch.rows) >= _ROWS:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -14,16 +14,13 @@ from tallymark.formats.batches import Batch, Table
 from tallymark.formats.builders import Budget, check_rows
 from tallymark.formats.gathering import Gathering, Layout, Part
 from tallymark.formats.joining import TRUTH, differing_rows, matching_rows
-from tallymark.formats.lookup import ROUNDED, Header, Key, Want, want, wants_of
+from tallymark.formats.lookup import ROUNDED, Key, Want, want, wants_of
 from tallymark.formats.opening import open_table
 from tallymark.formats.sources import Source
 from tallymark.limits import Limits
 from tallymark.schemas.jobs import Request
 
-if TYPE_CHECKING:
-    import pyarrow as pa
-
-__all__ = ["PARTS", "Source", "find_columns", "read_arrow", "read_tables", "stream_table"]
+__all__ = ["PARTS", "Source", "read_tables", "stream_table"]
 
 PARTS = ("predictions", "truth", "baseline")
 _CANDIDATE = {"baseline_pred": "y_pred", "baseline_score": "y_score"}
@@ -60,21 +57,6 @@ def stream_table(
             gathering.add(layout, batch, first_row)
         if gathering.part.rows:
             yield _columns(request, {PARTS[0]: gathering.finish()}, {PARTS[0]: None})
-
-
-def read_arrow(request: Request, table: "pa.Table", limits: Limits) -> Columns:
-    """A table that is already in memory, and so is trusted to be valid."""
-    if not len(table):
-        return Columns(Labels([], np.empty(0, np.int8)))
-    gathering, layout = Gathering(Budget(limits)), Layout("", Header(table.column_names), wants_of(request))
-    gathering.add(layout, Batch(len(table), [table.column(field.place) for field in layout.fields]), 0)
-    return _columns(request, {PARTS[0]: gathering.finish()}, {PARTS[0]: None})
-
-
-def find_columns(request: Request, names: Sequence[str]) -> dict[Key, dict[str, str]]:
-    """What would be read of a table with these columns: by role and slice, each name asked for and the table's own."""
-    found = Header(names).find_all(wants_of(request))
-    return {key: {name: names[place] for name, place in places.items()} for key, places in found.items()}
 
 
 def _wants(request: Request, part: str, others: Sequence[str], read: Mapping[str, Part]) -> list[Want]:
