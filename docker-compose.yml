@@ -16,7 +16,7 @@ services:
     security_opt:
       - no-new-privileges:true
     # Fits one worker at the default limits, with every lane full. See Sizing in docs/operating.md.
-    mem_limit: 8g
+    mem_limit: 10g
     # Longer than TALLYMARK_DRAIN_SECONDS and TALLYMARK_SHUTDOWN_SECONDS together.
     stop_grace_period: 30s
     restart: unless-stopped

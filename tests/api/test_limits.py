@@ -12,7 +12,12 @@ from tests.support import running_server
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="caps the memory of another process")
 
 # Lowered only so that the bodies that pass them are quick to make. The other limits are at their defaults.
-LOWERED = {"TALLYMARK_MAX_ROWS": "2000000", "TALLYMARK_MAX_DECODED_BYTES": "64MiB", "TALLYMARK_MAX_BODY_BYTES": "32MiB"}
+LOWERED = {
+    "TALLYMARK_MAX_ROWS": "2000000",
+    "TALLYMARK_MAX_WORKING_BYTES": "300MiB",
+    "TALLYMARK_MAX_DECODED_BYTES": "64MiB",
+    "TALLYMARK_MAX_BODY_BYTES": "32MiB",
+}
 TWO = {"y_true": [0, 1], "y_pred": [0, 1]}
 SCORED = {"y_true": [0, 1], "y_score": [0.2, 0.8]}
 
@@ -52,6 +57,11 @@ OVER_A_LIMIT = {
         "MAX_DECODED_BYTES",
         "sweep",
         lambda: b'{"y_true":[1],"y_score":%s}' % repeated(repeated(b"0", 999), 15_000),
+    ),
+    "working memory": (
+        "MAX_WORKING_BYTES",
+        "report",
+        lambda: b'{"y_true":%s,"y_score":%s,"confidence":0.9}' % ((repeated(b"0,1", 900_000),) * 2),
     ),
     "one row": ("MAX_VALUE_BYTES", "report", lambda: columns(b"[%s]" % repeated(b"1", 15_000_000))),
     "options": ("MAX_VALUE_BYTES", "report", lambda: columns(b"[1]", more=b',"labels":' + repeated(b"[]", 9_000_000))),

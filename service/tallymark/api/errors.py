@@ -9,7 +9,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from tallymark.api.telemetry import record_of
+from tallymark.api.telemetry import Record, record_of
 from tallymark.errors import TallymarkError
 from tallymark.schemas.jobs import KINDS
 from tallymark.schemas.problems import MEDIA_TYPE, Problem
@@ -53,33 +53,30 @@ class ProblemMiddleware:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            return await self.app(scope, receive, send)
+            await self.app(scope, receive, send)
+            return
         record = record_of(scope)
         try:
-            return await self.app(scope, receive, send)
+            await self.app(scope, receive, send)
         except ClientDisconnect:
             record.code = "caller_gone"
-            return None
-        except TallymarkError as error:
-            refusal = TallymarkError(error.code, error.detail, error.errors)
-            _release_frames(error)
-        except MemoryError as error:
+        except (Exception, asyncio.CancelledError) as error:
+            reply = _refuse(error, record)
+            if record.status is None:
+                await reply(scope, receive, send)
+
+
+def _refuse(error: BaseException, record: Record) -> Response:
+    match error:
+        case TallymarkError():
+            refusal = error
+        case MemoryError():
             refusal = TallymarkError("busy", "The service ran out of memory. Try again later, or send less.")
-            _release_frames(error)
-        except asyncio.CancelledError:
+        case asyncio.CancelledError():
             refusal = TallymarkError("busy", "The service shut down before it could answer. Send the request again.")
-        except Exception as error:
-            _log.exception("unexpected error", extra={"fields": {"request_id": record.request_id}})
-            _release_frames(error)
-            refusal = TallymarkError(
-                "internal_error", f"The service failed. Its log has the cause, under request id {record.request_id}."
-            )
-        record.code = refusal.code
-        if record.status is None:
-            await problem_response(refusal)(scope, receive, send)
-        return None
-
-
-def _release_frames(error: BaseException) -> None:
-    """A traceback holds the body and the columns, in a cycle with its future that only a full collection would end."""
-    error.__traceback__ = error.__context__ = None
+        case _:
+            _log.error("unexpected error", exc_info=error, extra={"fields": {"request_id": record.request_id}})
+            detail = f"The service failed. Its log has the cause, under request id {record.request_id}."
+            refusal = TallymarkError("internal_error", detail)
+    record.code = refusal.code
+    return problem_response(refusal)
