@@ -32,7 +32,7 @@ bench: $(VENV)/.has-bench
 bench-load bench-memory bench-streaming: bench-%: $(VENV)/.has-bench
 	$(BIN)/python -m benchmarks.$* $(ARGS)
 
-simulate: $(VENV)/.has-service
+simulate: $(VENV)/.has-bench
 	$(BIN)/python -m benchmarks.coverage $(ARGS)
 
 # Needs uv. Without a header or annotations, the file holds versions and no addresses.
