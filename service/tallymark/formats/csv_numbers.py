@@ -71,5 +71,5 @@ class NumberColumn:
         if all(not text or is_number(text) for text in texts.to_pylist()):
             fix = "Use one decimal mark throughout, and no thousands separator."
             raise refuse(lambda text: "." in text, "has a point, where other rows have a decimal comma", fix)
-        fix = "Send plain numbers such as 0.25, and remove any row of totals or units."
+        fix = "Send plain numbers such as 0.25, with no unit or thousands separator, and no row of totals or units."
         raise refuse(lambda text: not is_number(text), "is not a number", fix)
