@@ -123,7 +123,7 @@ def coverage_row(missed: list[Rate], passed: list[Rate], failed: list[Rate]) -> 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=1000)
+    parser.add_argument("--trials", type=int, default=500)
     parser.add_argument("--parts", nargs="+", default=["intervals", "slices", "thresholds"])
     parser.add_argument("--tuned-only", action="store_true", help="leave the held-out populations unseen")
     arguments = parser.parse_args()

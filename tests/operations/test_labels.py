@@ -27,6 +27,7 @@ def test_which_spellings_are_one_class(api, spellings, classes):
     ("truth", "predicted", "warnings"),
     [
         ([1, 2, "NA"], [1, 2, 2], {"suspicious_labels"}),
+        ([1, "#DIV/0!", "inf"], [1, 2, 2], {"suspicious_labels"}),
         (["EU", "NA"], ["EU", "NA"], set()),
         (["cat", "Cat"], ["cat", "cat"], {"similar_labels"}),
         (["yes", "yes."], ["yes", "yes"], {"similar_labels"}),
@@ -184,3 +185,8 @@ def test_sixty_thousand_classes_need_no_square_matrix(api):
     body = {"y_true": truth, "y_pred": [1, *truth[1:]]}
     assert api.ask("report", **body, metrics=["accuracy"])["metrics"] == {"accuracy": 59_999 / 60_000}
     assert "TALLYMARK_MAX_MATRIX_CLASSES" in api.refusal("confusion", 413, **body)["detail"]
+
+
+def test_a_value_that_is_undefined_only_in_a_slice_says_so(api):
+    result = api.ask("report", y_true=[0, 1], y_pred=[0, 1], slices={"shop": ["a", "b"]}, metrics=["recall"])
+    assert "divide by zero: recall in a slice for '1'." in result["warnings"][0]["message"]

@@ -13,7 +13,8 @@ Numbers = NDArray[Any]
 
 def divide(top: Any, bottom: Any) -> Floats:
     """A ratio that is NaN, the core's word for undefined, wherever the denominator is 0."""
-    ratio: Floats = top / np.where(bottom == 0, np.nan, bottom)
+    some_zero = np.count_nonzero(bottom) < np.size(bottom)
+    ratio: Floats = top / (np.where(bottom == 0, np.nan, bottom) if some_zero else bottom)
     return ratio
 
 

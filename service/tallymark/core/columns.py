@@ -46,8 +46,8 @@ class Labels:
 
     def where(self, test: Callable[[str | None], bool]) -> Ints:
         """The rows whose value passes `test`."""
-        passes = np.fromiter(map(test, self.values), np.bool_, len(self.values))
-        return np.flatnonzero(passes[self.codes] if passes.any() else ())
+        passes = list(map(test, self.values))
+        return np.flatnonzero(np.array(passes)[self.codes]) if any(passes) else np.empty(0, np.intp)
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ class Plan:
     prevalence: float | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Estimate:
     """One value, or one a class. `value` has the stand-in for 0/0 wherever it is `undefined`."""
 
@@ -44,7 +44,8 @@ Estimates = dict[Named, Estimate]
 
 
 def filled(metric: Metric, raw: Floats, plan: Plan) -> Floats:
-    return np.where(np.isnan(raw), metric.stand_in(plan.zero_division), raw)
+    undefined = np.isnan(raw)
+    return np.where(undefined, metric.stand_in(plan.zero_division), raw) if np.count_nonzero(undefined) else raw
 
 
 def shares(values: Floats, weights: Any, plan: Plan) -> Floats:
@@ -59,7 +60,7 @@ def shares(values: Floats, weights: Any, plan: Plan) -> Floats:
 def mean(values: Floats, weights: Any, plan: Plan) -> Floats:
     """Weighted, along the first axis. Dividing last keeps the mean of equal values exact."""
     undefined = np.isnan(values)
-    if undefined.any() or not np.all(np.any(weights, axis=0)):
+    if np.count_nonzero(undefined) or not np.count_nonzero(weights):
         weights = shares(values, weights, plan)
         values = np.where(undefined & (weights == 0), 0, values)
     elif np.ndim(weights) == 0:
@@ -87,7 +88,7 @@ def with_delta(each: Sequence[Any]) -> list[Any]:
 def estimates_of(name: Named, raws: Sequence[Floats], plan: Plan) -> list[Estimate]:
     """From each model's raw value. A mean has had its stand-ins already."""
     values = [filled(name.metric, raw, plan) for raw in raws] if name.average in (None, "micro") else raws
-    return [Estimate(value, np.isnan(raw)) for value, raw in zip(with_delta(values), with_delta(raws), strict=True)]
+    return list(map(Estimate, with_delta(values), map(np.isnan, with_delta(raws))))
 
 
 def with_spread(

@@ -62,20 +62,21 @@ def _pooled(counter: Counter, counts: Counts) -> Counts:
 
 def _measure(counter: Counter, agreement: Agreement, mass: Floats, plan: Plan) -> Measures:
     counts = agreement.classes
-    pooled, support = _pooled(counter, counts), counts.actual[counter.reported]
-    found = {}
-    for metric in plan.metrics:
-        raw = found[Named(metric)] = metric.compute(counts if metric.per_class else agreement).value
-        if not (metric.per_class and plan.averages):
-            continue
-        values = filled(metric, raw[counter.reported], plan)
-        found[Named(metric, "macro")] = mean(values, 1, plan)
-        found[Named(metric, "micro")] = metric.compute(pooled).value
-        found[Named(metric, "weighted")] = mean(values, support, plan)
-        if isinstance(counter.truth, LabelSets):
-            of_cells = filled(metric, metric.compute(counter.by_cell).value, plan)
-            found[Named(metric, "samples")] = mean(np.broadcast_to(of_cells, mass.T.shape).T, mass, plan)
-    return found
+    per_class = [metric for metric in plan.metrics if metric.per_class]
+    found: dict[Metric, dict[str | None, Floats]] = {
+        metric: {None: metric.compute(counts if metric.per_class else agreement).value} for metric in plan.metrics
+    }
+    if per_class and plan.averages:
+        # All metrics are averaged at once, as (class, metric): on few classes, calls cost more than arithmetic.
+        values = np.array([filled(metric, found[metric][None], plan) for metric in per_class]).swapaxes(0, 1)
+        values, support = values[counter.reported], counts.actual[counter.reported, None]
+        pooled = _pooled(counter, counts)
+        for metric, macro, weighted in zip(per_class, mean(values, 1, plan), mean(values, support, plan), strict=True):
+            found[metric].update(macro=macro, micro=metric.compute(pooled).value, weighted=weighted)
+            if isinstance(counter.truth, LabelSets):
+                of_cells = filled(metric, metric.compute(counter.by_cell).value, plan)
+                found[metric]["samples"] = mean(np.broadcast_to(of_cells, mass.T.shape).T, mass, plan)
+    return {Named(metric, average): value for metric, each in found.items() for average, value in each.items()}
 
 
 def _draws(cells: Cells, classes: int, seed: int) -> Iterator[Floats]:

@@ -15,7 +15,8 @@ _INTEGER = re.compile(r"0|-?[1-9][0-9]*")
 _WHOLE_FLOAT = re.compile(r"(0|-?[1-9][0-9]*)\.0+|-(0)(?:\.0+)?")
 _NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?")
 _FRACTION = re.compile(r"[-+]?([0-9]*[.,][0-9]+([eE][-+]?[0-9]+)?|[0-9]+[eE]-[0-9]+)")
-_WORDS_FOR_NOTHING = frozenset({"na", "n/a", "#n/a", "<na>", "nan", "none", "null", "nil", "?", "-"})
+# What programs write where they have no number, spreadsheet errors such as #DIV/0! included.
+_NO_NUMBER = re.compile(r"n/?a|<na>|nan|none|null|nil|\\N|[-+]?inf(inity)?|[-?]|#[a-z/0]+[!?]?", re.IGNORECASE)
 _BOOLEAN_DIGITS = {"true": "1", "false": "0"}
 # The pairs of labels whose positive class goes without saying, as (negative, positive).
 _USUAL_PAIRS = (("0", "1"), ("-1", "1"), ("false", "true"))
@@ -90,7 +91,7 @@ def doubts(labels: Collection[str]) -> dict[str, str]:
     """Warnings, by code, about labels that are probably not meant as classes of their own."""
     words = [label for label in labels if not _NUMBER.fullmatch(label)]
     found = {}
-    if words and len(words) < len(labels) and all(word.casefold() in _WORDS_FOR_NOTHING for word in words):
+    if words and len(words) < len(labels) and all(map(_NO_NUMBER.fullmatch, words)):
         found["suspicious_labels"] = (
             f"Counted {listing(words)} as a class, though every other label is a number. "
             "If that means a missing value, send null or an empty cell, with missing=drop."

@@ -21,6 +21,8 @@ _KEY = re.compile(rb"\s*+[{,]\s*+(%s)\s*+:\s*+" % _STRING)
 _FIRST_ITEM = re.compile(rb"\[\s*+(.)", re.DOTALL)
 _CUTS = {b"[": re.compile(rb"\]\s*+,"), b"{": re.compile(rb"\}\s*+,"), b'"': re.compile(rb'"\s*+,')}
 _ANY_CUT = re.compile(rb",")
+# A string that is cut off at the end of the search still counts as one.
+_STRUCTURE = re.compile(rb"%s?|[\[\]{},]" % _STRING)
 _PLAIN = msgspec.json.Decoder()
 _OVERFLOWING = msgspec.json.Decoder(float_hook=float)
 
@@ -82,17 +84,25 @@ def items_of(array: Text, limits: Limits, start: int = 1) -> Iterator[list[Any]]
 
 
 def _next_piece(view: memoryview, start: int, cut: re.Pattern[bytes], limits: Limits) -> tuple[list[Any], int]:
-    """A cut inside a string or a nested value leaves text that does not parse, so one that parses is between items."""
-    end, tries = start + _PIECE, 0
-    while True:
-        found = cut.search(view, end, end + _PIECE) or _ANY_CUT.search(view, end)
-        end = len(view) if found is None else found.end()
-        limits.check("max_value_bytes", end - start - 2 * _PIECE, "bytes in one row", "Check that the JSON is valid")
-        piece = b"".join((b"[", view[start : end - 1], b"]"))
-        if found is None:
-            return decode(piece), end
+    def items_up_to(end: int) -> tuple[list[Any], int]:
+        return decode(b"".join((b"[", view[start : end - 1], b"]"))), end
+
+    if len(view) - start <= 2 * _PIECE:
+        return items_up_to(len(view))
+    # A cut inside a string or a nested value leaves text that does not parse, so one that parses is between items.
+    if likely := cut.search(view, start + _PIECE, start + 2 * _PIECE):
         with suppress(msgspec.DecodeError):
-            return decode(piece), end
-        tries += 1
-        # The next cut is nearly always good. If not, stride further each time, so that the tries stay few.
-        end += 0 if tries < 8 else int(1.3**tries)
+            return items_up_to(likely.end())
+    return items_up_to(_end_of_item(view, start, limits))
+
+
+def _end_of_item(view: memoryview, start: int, limits: Limits) -> int:
+    """The slow and sure way to the first comma between items that is a piece's length on."""
+    depth, stop = 0, start + _PIECE + limits.max_value_bytes
+    for token in _STRUCTURE.finditer(view, start, stop):
+        mark = view[token.start()]
+        depth += (mark in b"[{") - (mark in b"]}")
+        if mark == ord(",") and not depth and token.end() > start + _PIECE:
+            return token.end()
+    limits.check("max_value_bytes", len(view) - start - _PIECE, "bytes in one row", "Check that the JSON is valid")
+    return len(view)

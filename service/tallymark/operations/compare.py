@@ -47,6 +47,7 @@ def compare(columns: Columns, options: CompareOptions, limits: Limits) -> Compar
         return cards | _changes(part)
 
     whole = paired(rows, views)
+    scribe.in_slices = True
     slices = [
         about | ({key: skipped_scorecard() for key in _VIEWS} if part is None else paired(part, evaluate(part, plan)))
         for about, part in slices_of(rows, options.min_support)

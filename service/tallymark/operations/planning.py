@@ -66,12 +66,16 @@ def named_metrics(names: Sequence[str], rows: Rows) -> list[Metric]:
 
 def default_metrics(rows: Rows, options: MetricOptions) -> list[Metric]:
     """Setting beta or k is taken as asking for the metrics that use it."""
-    asked = (metric for metric in METRICS.values() if metric.default or metric.option)
+    asked = (
+        metric
+        for metric in METRICS.values()
+        if metric.default or (metric.option and getattr(options, metric.option) is not None)
+    )
     found = [metric for metric in asked if obstacle(metric, rows, options) is None]
     if not found:
         raise InputError(
             "threshold_required",
-            "One model has only labels, and the other only scores outside [0, 1]. Set threshold, so that both have labels.",
+            "One model has only labels, and the other only scores outside [0, 1]. Set threshold.",
         )
     return found
 

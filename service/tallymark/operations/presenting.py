@@ -27,7 +27,7 @@ def amounts(values: Floats, *, whole: bool) -> Any:
 
 
 def numbers(values: Floats) -> list[float | None]:
-    return [value if isfinite(value) else None for value in np.ravel(values).tolist()]
+    return [value if isfinite(value) else None for value in values.ravel().tolist()]
 
 
 def four_counts(counts: Counts, *, whole: bool) -> dict[str, Any]:
@@ -91,6 +91,8 @@ class Scribe:
         self.confidence, self.names = confidence, names
         self.undefined: dict[str, dict[str, None]] = {}
         self.unbounded: dict[str, None] = {}
+        # Set once the whole is written, so that a slice's 0/0 is not taken for the headline's.
+        self.in_slices = False
 
     def scorecard(self, view: View, rows: Rows, model: int | None = 0) -> dict[str, Any]:
         """`model` is None for the differences between two."""
@@ -126,9 +128,9 @@ class Scribe:
     ) -> None:
         for entry, value in zip(entries, numbers(estimate.value), strict=True):
             entry["metrics"][key] = value
-        if estimate.undefined.any():
+        if np.count_nonzero(estimate.undefined):
             which = () if labels is None else [classes[label] for label in labels[estimate.undefined].tolist()]
-            self.undefined.setdefault(key, {}).update(dict.fromkeys(which))
+            self.undefined.setdefault(f"{key} in a slice" if self.in_slices else key, {}).update(dict.fromkeys(which))
         if self.confidence is None:
             return
         for entry, interval in zip(entries, intervals(estimate, self.confidence), strict=True):

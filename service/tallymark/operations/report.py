@@ -24,6 +24,7 @@ def report(columns: Columns, options: ReportOptions, limits: Limits) -> Report:
     (view,) = evaluate(rows, plan)
     scribe = Scribe(options.confidence, display_names(rows, view.reported, options))
     card = scribe.scorecard(view, rows)
+    scribe.in_slices = True
     slices = [
         about | (skipped_scorecard() if part is None else scribe.scorecard(evaluate(part, plan)[0], part))
         for about, part in slices_of(rows, options.min_support)

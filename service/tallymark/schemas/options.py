@@ -27,7 +27,7 @@ def _label(value: Any) -> str:
 
 def _metric_name(name: str) -> str:
     if name not in NAMES:
-        raise ValueError(f"there is no metric {quote(name)}.{suggestion(name, NAMES)} The catalog lists them all")
+        raise ValueError(f"there is no metric {quote(name)}.{suggestion(name, NAMES)}")
     return name
 
 

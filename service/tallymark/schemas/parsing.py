@@ -89,7 +89,8 @@ def _invalid(error: ValidationError, prefix: tuple[str, ...] = (), start: int = 
         path = [*prefix, *details["loc"]]
         place = "".join(f"[{part + start}]" for part in path[1:] if isinstance(part, int))
         reason = "it is required" if details["type"] == "missing" else details["msg"].removeprefix("Value error, ")
-        return Fault(f"Correct the option {path[0]}{place}: {reason[:1].lower()}{reason[1:]}.")
+        stop = "" if reason.endswith((".", "?")) else "."
+        return Fault(f"Correct the option {path[0]}{place}: {reason[:1].lower()}{reason[1:]}{stop}")
 
     faults = [describe(each) for each in error.errors(include_url=False, include_input=False)[:MAX_FAULTS]]
     return InputError("invalid_option", faults[0].message, faults)

@@ -92,7 +92,8 @@ def accuracy(a: Agreement) -> Proportion:
 @metric(AGREEMENT, "mean recall of the classes in the truth", default=True, multilabel=False)
 def balanced_accuracy(a: Agreement) -> Plain:
     """Accuracy if every class were equally common."""
-    return Plain(np.nanmean(recall.compute(a.classes).value, axis=0))
+    recalls, present = recall.compute(a.classes).value, a.classes.actual > 0
+    return Plain(recalls.sum(axis=0, where=present) / present.sum(axis=0))
 
 
 @metric(
