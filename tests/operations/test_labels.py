@@ -151,12 +151,12 @@ def test_a_class_whose_rows_are_left_out_keeps_its_score_column(api):
     assert (result["labels"], result["matrix"]) == (["a", "c"], [[1, 0], [0, 1]])
 
 
-@pytest.mark.parametrize("copies", [1, 50])
+@pytest.mark.parametrize("copies", [1, 1000])
 def test_dropped_rows_are_counted(api, copies):
     result = api.ask("report", y_true=[0, None, 1, 1] * copies, y_pred=[0, 1, " ", 1] * copies, missing="drop")
     assert (result["rows"], result["metrics"]["accuracy"]) == (2 * copies, 1)
     assert result["warnings"] == [
-        {"code": "rows_dropped", "message": f"Dropped {2 * copies} rows with no value in y_true or y_pred."}
+        {"code": "rows_dropped", "message": f"Dropped {2 * copies:,} rows with no value in y_true or y_pred."}
     ]
 
 

@@ -11,10 +11,15 @@ Bools = NDArray[np.bool_]
 Numbers = NDArray[Any]
 
 
+def some(flags: Any) -> bool:
+    """`flags.any()`, several times quicker on the single values and short arrays that small requests are made of."""
+    return b"\1" in flags.tobytes() if isinstance(flags, np.ndarray) else bool(flags)
+
+
 def divide(top: Any, bottom: Any) -> Floats:
     """A ratio that is NaN, the core's word for undefined, wherever the denominator is 0."""
-    some_zero = np.count_nonzero(bottom) < np.size(bottom)
-    ratio: Floats = top / (np.where(bottom == 0, np.nan, bottom) if some_zero else bottom)
+    zero = bottom == 0
+    ratio: Floats = top / (np.where(zero, np.nan, bottom) if some(zero) else bottom)
     return ratio
 
 
@@ -37,13 +42,13 @@ def distinct(keys: Ints, size: int) -> tuple[Ints, Ints]:
         return np.unique(keys, return_inverse=True)
     present = np.zeros(size, dtype=np.bool_)
     present[keys] = True
-    found = np.flatnonzero(present)
-    return found, keys if len(found) == size else (np.cumsum(present) - 1)[keys]
+    found = present.nonzero()[0]
+    return found, keys if len(found) == size else (present.cumsum() - 1)[keys]
 
 
 def code_type(size: int) -> np.dtype[Any]:
     """The narrowest signed type that holds -1 to `size`, since narrow codes make every later pass quicker."""
-    return np.min_scalar_type(-size - 1)
+    return np.dtype("i1" if size < 2**7 else "i2" if size < 2**15 else "i4" if size < 2**31 else "i8")
 
 
 def spans(offsets: Ints, rows: Ints) -> tuple[Ints, Ints]:

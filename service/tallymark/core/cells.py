@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from tallymark.core.arrays import Bools, Floats, Ints, distinct, sum_by
-from tallymark.core.counts import Agreement, Counts
+from tallymark.core.counts import Agreement, Counts, Distances
 from tallymark.core.rows import Answers, LabelSets, Rows, are_right, fingerprint
 
 
@@ -29,10 +30,12 @@ class Cells:
             _, first, places = np.unique(keys, return_index=True, return_inverse=True)
             cells = [side[first] for side in sides]
         else:
-            shape = (len(rows.classes),) * len(sides)
-            joint = np.ravel_multi_index([np.asarray(side) for side in sides], shape)
-            found, places = distinct(joint, len(rows.classes) ** len(sides))
-            cells = list(np.unravel_index(found, shape))
+            size, joint = len(rows.classes), rows.truth.astype(np.int64)
+            for side in sides[1:]:
+                joint *= size
+                joint += np.asarray(side)
+            found, places = distinct(joint, size ** len(sides))
+            cells = list(np.unravel_index(found, (size,) * len(sides)))
         mass = sum_by(places, rows.mass, 0)
         return cls(cells[0], tuple(cells[1:]), mass, mass if rows.weight is None else sum_by(places, rows.square, 0))
 
@@ -49,8 +52,7 @@ def _weigh(amounts: Floats, mass: Floats) -> Floats:
     return weighed
 
 
-@dataclass(frozen=True)
-class _Incidence:
+class _Incidence(NamedTuple):
     """Which cells add to which classes."""
 
     cells: Ints
@@ -77,7 +79,7 @@ class Counter:
             for side, keep in ((actual, found), (guessed, ~true), (actual, ~found))
         )
         self.touches = np.bincount(np.concatenate([actual.classes, self.fp.classes]), minlength=size)
-        self.seen = np.flatnonzero(self.touches)
+        self.seen = self.touches.nonzero()[0]
         self.reported = self.seen if selected is None else selected
 
     @cached_property
@@ -91,9 +93,9 @@ class Counter:
 
     @cached_property
     def _distance(self) -> Floats:
-        if isinstance(self.truth, LabelSets) or isinstance(self.predicted, LabelSets):
-            return np.zeros(len(self.truth))
-        return np.abs(self.positions[self.truth] - self.positions[self.predicted])
+        true, predicted = (self.positions[np.asarray(side)] for side in (self.truth, self.predicted))
+        distance: Floats = np.abs(true - predicted)
+        return distance
 
     @cached_property
     def _share_of_labels_wrong(self) -> Floats:
@@ -110,9 +112,7 @@ class Counter:
             Counts(tp, fp, fn, tn, self.beta),
             right,
             wrong,
-            self.positions,
-            _weigh(self._distance, mass),
-            _weigh(self._distance**2, mass),
+            lambda: Distances(self.positions, _weigh(self._distance, mass), _weigh(self._distance**2, mass)),
             _weigh(self._share_of_labels_wrong, mass) if isinstance(self.truth, LabelSets) else None,
         )
 

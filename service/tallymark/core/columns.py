@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tallymark.core.arrays import Floats, Ints, spans
+from tallymark.core.arrays import Floats, Ints, some, spans
 from tallymark.errors import MAX_FAULTS, Fault, InputError, quote
 
 LABEL_ROLES = ("y_true", "y_pred", "baseline_pred")
@@ -39,10 +39,10 @@ class Labels:
         present = np.zeros(len(self.values), dtype=np.bool_)
         # The first rows nearly always show every value, which saves a pass over the rest.
         for part in (self.codes[:4096], self.codes[4096:]):
-            present[part] = True
-            if present.all():
+            present[part.astype(np.intp, copy=False)] = True
+            if not some(~present):
                 break
-        return np.flatnonzero(present).tolist()
+        return present.nonzero()[0].tolist()
 
     def where(self, test: Callable[[str | None], bool]) -> Ints:
         """The rows whose value passes `test`."""

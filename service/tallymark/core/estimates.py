@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tallymark.core.arrays import Bools, Floats, divide
+from tallymark.core.arrays import Bools, Floats, divide, some
 from tallymark.core.intervals import Guard, Spread, Uncertainty
 from tallymark.core.metrics import Named
 from tallymark.core.metrics.definition import Metric
@@ -43,9 +43,15 @@ class Estimate:
 Estimates = dict[Named, Estimate]
 
 
+def _is_nan(raw: Floats) -> Bools:
+    # On a single value this is ten times quicker than np.isnan.
+    undefined: Bools = raw != raw
+    return undefined
+
+
 def filled(metric: Metric, raw: Floats, plan: Plan) -> Floats:
-    undefined = np.isnan(raw)
-    return np.where(undefined, metric.stand_in(plan.zero_division), raw) if np.count_nonzero(undefined) else raw
+    undefined = _is_nan(raw)
+    return np.where(undefined, metric.stand_in(plan.zero_division), raw) if some(undefined) else raw
 
 
 def shares(values: Floats, weights: Any, plan: Plan) -> Floats:
@@ -60,10 +66,10 @@ def shares(values: Floats, weights: Any, plan: Plan) -> Floats:
 def mean(values: Floats, weights: Any, plan: Plan) -> Floats:
     """Weighted, along the first axis. Dividing last keeps the mean of equal values exact."""
     undefined = np.isnan(values)
-    if np.count_nonzero(undefined) or not np.count_nonzero(weights):
+    if some(undefined) or not some(weights != 0):
         weights = shares(values, weights, plan)
         values = np.where(undefined & (weights == 0), 0, values)
-    elif np.ndim(weights) == 0:
+    elif isinstance(weights, int):
         return divide(values.sum(axis=0), len(values))
     return divide((values * weights).sum(axis=0), weights.sum(axis=0))
 
@@ -88,7 +94,9 @@ def with_delta(each: Sequence[Any]) -> list[Any]:
 def estimates_of(name: Named, raws: Sequence[Floats], plan: Plan) -> list[Estimate]:
     """From each model's raw value. A mean has had its stand-ins already."""
     values = [filled(name.metric, raw, plan) for raw in raws] if name.average in (None, "micro") else raws
-    return list(map(Estimate, with_delta(values), map(np.isnan, with_delta(raws))))
+    if len(raws) == 1:
+        return [Estimate(values[0], _is_nan(raws[0]))]
+    return list(map(Estimate, with_delta(values), map(_is_nan, with_delta(raws))))
 
 
 def with_spread(

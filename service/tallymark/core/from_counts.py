@@ -61,22 +61,30 @@ def _pooled(counter: Counter, counts: Counts) -> Counts:
 
 
 def _measure(counter: Counter, agreement: Agreement, mass: Floats, plan: Plan) -> Measures:
-    counts = agreement.classes
-    per_class = [metric for metric in plan.metrics if metric.per_class]
-    found: dict[Metric, dict[str | None, Floats]] = {
-        metric: {None: metric.compute(counts if metric.per_class else agreement).value} for metric in plan.metrics
-    }
-    if per_class and plan.averages:
-        # All metrics are averaged at once, as (class, metric): on few classes, calls cost more than arithmetic.
-        values = np.array([filled(metric, found[metric][None], plan) for metric in per_class]).swapaxes(0, 1)
-        values, support = values[counter.reported], counts.actual[counter.reported, None]
-        pooled = _pooled(counter, counts)
-        for metric, macro, weighted in zip(per_class, mean(values, 1, plan), mean(values, support, plan), strict=True):
-            found[metric].update(macro=macro, micro=metric.compute(pooled).value, weighted=weighted)
-            if isinstance(counter.truth, LabelSets):
-                of_cells = filled(metric, metric.compute(counter.by_cell).value, plan)
-                found[metric]["samples"] = mean(np.broadcast_to(of_cells, mass.T.shape).T, mass, plan)
-    return {Named(metric, average): value for metric, each in found.items() for average, value in each.items()}
+    """On few classes, calls cost more than arithmetic, so each formula and each mean is called just once."""
+    classes = agreement.classes.stacked
+    # The reported classes, pooled, go last as one more class: its values are the micro averages.
+    counts = Counts.of(
+        np.concatenate([classes, classes[:, counter.reported].sum(axis=1, keepdims=True)], axis=1), plan.beta
+    )
+    raws = {metric: metric.compute(counts).value for metric in plan.metrics if metric.per_class}
+    means = {}
+    if raws and plan.averages:
+        values = np.array([filled(metric, raw, plan) for metric, raw in raws.items()]).swapaxes(0, 1)[counter.reported]
+        both = zip(mean(values, 1, plan), mean(values, counts.actual[counter.reported, None], plan), strict=True)
+        means = dict(zip(raws, both, strict=True))
+    found = {}
+    for metric in plan.metrics:
+        found[Named(metric)] = raws[metric][:-1] if metric.per_class else metric.compute(agreement).value
+        if metric not in means:
+            continue
+        found[Named(metric, "macro")] = means[metric][0]
+        found[Named(metric, "micro")] = raws[metric][-1]
+        found[Named(metric, "weighted")] = means[metric][1]
+        if isinstance(counter.truth, LabelSets):
+            of_cells = filled(metric, metric.compute(counter.by_cell).value, plan)
+            found[Named(metric, "samples")] = mean(np.broadcast_to(of_cells, mass.T.shape).T, mass, plan)
+    return found
 
 
 def _draws(cells: Cells, classes: int, seed: int) -> Iterator[Floats]:

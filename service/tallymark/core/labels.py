@@ -44,6 +44,8 @@ def canonical(text: str | None, *, ignore_case: bool = False) -> str | None:
     """The spelling that a label is known by, as far as it does not depend on the other labels."""
     if text is None or not (text := text.strip()):
         return None
+    if text.isascii() and text.isdigit():
+        return text
     folded = text.casefold()
     if folded in _BOOLEAN_DIGITS:
         return folded
@@ -84,12 +86,12 @@ def usual_pair(labels: set[str]) -> tuple[str, str] | None:
 
 
 def is_fraction(label: str) -> bool:
-    return _FRACTION.fullmatch(label) is not None
+    return not label.isalnum() and _FRACTION.fullmatch(label) is not None
 
 
 def doubts(labels: Collection[str]) -> dict[str, str]:
     """Warnings, by code, about labels that are probably not meant as classes of their own."""
-    words = [label for label in labels if not _NUMBER.fullmatch(label)]
+    words = [label for label in labels if not (label.isascii() and label.isdigit()) and not _NUMBER.fullmatch(label)]
     found = {}
     if words and len(words) < len(labels) and all(map(_NO_NUMBER.fullmatch, words)):
         found["suspicious_labels"] = (

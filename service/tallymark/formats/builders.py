@@ -1,7 +1,6 @@
 """Columns built up a piece at a time, so that limits bite before the memory is spent."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from itertools import chain
@@ -88,12 +87,6 @@ def with_missing(values: list[str | None], codes: Ints, missing: Bools | None) -
     return [*values, None], codes
 
 
-def _as_bytes(integers: Sequence[int]) -> Ints | None:
-    with suppress(ValueError):
-        return np.frombuffer(bytes(integers), np.uint8)
-    return None
-
-
 def _not_a_label(item: Any) -> str | None:
     try:
         for each in item if isinstance(item, _LISTS) else (item,):
@@ -174,6 +167,15 @@ class LabelBuilder(Builder):
             raise InputError("scores_as_labels", f"{message} Send scores as y_score.", [Fault(message, self.name)])
         limits.check(setting, count, f"{self.holds} in {quote(self.name)}", "Check that this is the right column")
 
+    def add_if_small(self, integers: Sequence[int], lengths: Ints | None = None) -> bool:
+        """Integers from 0 to 255 become an array several times quicker by way of bytes."""
+        try:
+            small = np.frombuffer(bytes(integers), np.uint8)
+        except ValueError:
+            return False
+        self.add(*self.encode(small), lengths)
+        return True
+
     def add_items(self, items: Sequence[Any]) -> None:
         """Add Python values, one a row."""
         flat, lengths = items, None
@@ -188,8 +190,7 @@ class LabelBuilder(Builder):
             rows = [item if isinstance(item, _LISTS) else (item,) for item in items]
             flat, lengths = list(chain.from_iterable(rows)), np.fromiter(map(len, rows), np.int32, len(rows))
             kinds = set(map(type, flat))
-        if kinds == {int} and (small := _as_bytes(flat)) is not None:
-            self.add(*self.encode(small), lengths)
+        if kinds == {int} and self.add_if_small(flat, lengths):
             return
         try:
             # True equals 1 as a dictionary key, so only items of one plain type can be their own keys.

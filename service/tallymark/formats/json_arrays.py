@@ -1,6 +1,7 @@
 """One JSON array into a column. Long arrays of plain values never become Python objects."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 _SHORT = 2**15
 _WINDOW = 2**19
 _COMMA = ord(",")
+_INTEGERS = msgspec.json.Decoder(list[int])
 
 
 def read_array(array: memoryview, builder: LabelBuilder | NumberBuilder) -> None:
@@ -28,6 +30,11 @@ def read_array(array: memoryview, builder: LabelBuilder | NumberBuilder) -> None
             ):
                 break
             done = end
+    elif isinstance(builder, LabelBuilder):
+        # The commonest small request. Decoded as integers, its items need no look at their types.
+        with suppress(msgspec.ValidationError):
+            if (integers := _INTEGERS.decode(array)) and builder.add_if_small(integers):
+                return
     for items in items_of(array, builder.budget.limits, done):
         if items:
             builder.add_items(items)

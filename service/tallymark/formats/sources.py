@@ -9,6 +9,7 @@ from collections.abc import Generator, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from email.message import Message
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
@@ -151,7 +152,8 @@ class _ViewReader(io.RawIOBase):
         return self.read(size + bytes(self._rest[size : size + 4096]).find(b"\n") + 1)
 
 
-def content_type(header: str | None) -> tuple[str, dict[str, str]]:
+@lru_cache(64)
+def content_type(header: str | None) -> tuple[str, Mapping[str, str]]:
     """The value of a header such as Content-Type, in lower case, and its parameters."""
     message = Message()
     message["value"] = (header or "")[:4096]

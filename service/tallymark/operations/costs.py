@@ -46,7 +46,8 @@ def memory(rows: Rows, plan: Plan, groups: Sequence[int] = ()) -> int:
         # A micro average ranks the scores of all classes at once, and influences or weights need their order too.
         ranked = max(2, *(len(model.scored) for model in rows.models)) if plan.averages else 1
         needs_order = plan.intervals or rows.mass is not None or rows.task == "multilabel"
-        per_row += ranked * _BYTES_PER_RANKED_SCORE * (2 + models if needs_order else 1)
+        copies = 2 + 1.5 * models + 0.5 * (rows.mass is not None) if needs_order else 1
+        per_row += round(ranked * copies * _BYTES_PER_RANKED_SCORE)
     items = sum(
         len(side.classes) for side in (rows.truth, *(m.predicted for m in rows.models)) if isinstance(side, LabelSets)
     )

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tallymark.core.arrays import Floats, Ints
+from tallymark.core.arrays import Floats, Ints, some
 from tallymark.core.counts import Counts
 from tallymark.core.estimates import Estimate
 from tallymark.core.evaluation import View
@@ -75,9 +75,10 @@ def display_names(rows: Rows, reported: Ints, options: Options) -> dict[int, str
 def class_entries(
     rows: Rows, reported: Ints, support: Floats, counts: Counts | None, names: dict[int, str]
 ) -> list[dict[str, Any]]:
-    table = support[None] if counts is None else np.vstack([support, counts.stacked])
+    table = support[None] if counts is None else np.array([support, counts.tp, counts.fp, counts.fn, counts.tn])
+    keys = ("label", "name", "support", *_FOUR)
     return [
-        dict(zip(("support", *_FOUR), sizes, strict=False), label=rows.classes[label], name=names.get(label))
+        dict(zip(keys, (rows.classes[label], names.get(label), *sizes), strict=False))
         for label, sizes in zip(
             reported.tolist(), amounts(table[:, reported].T, whole=rows.weight is None), strict=True
         )
@@ -99,21 +100,21 @@ class Scribe:
         classes = class_entries(rows, view.reported, view.support, view.counts, self.names)
         card: dict[str, Any] = {"classes": classes}
         for entry in (card, *classes):
-            entry.update(metrics={}, intervals={})
+            entry["metrics"], entry["intervals"] = {}, {}
         # The top level shows the positive class's values under their bare names.
         homes = [
             *zip(view.reported.tolist(), classes, strict=True),
             *([] if rows.positive is None else [(rows.positive, card)]),
         ]
-        labels = np.array([label for label, _ in homes])
+        labels, entries = np.array([label for label, _ in homes]), [entry for _, entry in homes]
         for name, estimate in view.estimates.items():
-            if not name.metric.per_class or name.average:
+            if name.average or not name.metric.per_class:
                 self.write(name.key, estimate, [card])
             elif not name.metric.from_scores:
-                self.write(name.key, estimate[labels], [entry for _, entry in homes], labels, rows.classes)
+                self.write(name.key, estimate[labels], entries, labels, rows.classes)
             elif scored := [home for home in homes if home[0] in rows.scored_classes]:
-                some = np.array([label for label, _ in scored])
-                self.write(name.key, estimate[some], [entry for _, entry in scored], some, rows.classes)
+                known = np.array([label for label, _ in scored])
+                self.write(name.key, estimate[known], [entry for _, entry in scored], known, rows.classes)
         if model is not None and Named(METRICS["ece"]) in view.estimates:
             card["calibration"] = calibration_bins(rows, model)
         return card
@@ -126,9 +127,10 @@ class Scribe:
         labels: Ints | None = None,
         classes: Sequence[str] = (),
     ) -> None:
-        for entry, value in zip(entries, numbers(estimate.value), strict=True):
-            entry["metrics"][key] = value
-        if np.count_nonzero(estimate.undefined):
+        values = [float(estimate.value)] if labels is None else estimate.value.tolist()
+        for entry, value in zip(entries, values, strict=True):
+            entry["metrics"][key] = value if isfinite(value) else None
+        if some(estimate.undefined):
             which = () if labels is None else [classes[label] for label in labels[estimate.undefined].tolist()]
             self.undefined.setdefault(f"{key} in a slice" if self.in_slices else key, {}).update(dict.fromkeys(which))
         if self.confidence is None:

@@ -1,5 +1,7 @@
 """What the operations answer. A field that does not apply is left out of the JSON, and an undefined value is null."""
 
+from functools import partial
+from operator import is_
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, SerializerFunctionWrapHandler, WithJsonSchema, model_serializer
@@ -7,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, SerializerFunctionWrapHandler
 from tallymark.core.rows import Task
 
 T = TypeVar("T")
-Omitted = Annotated[T | None, Field(exclude_if=lambda value: value is None)]
+Omitted = Annotated[T | None, Field(exclude_if=partial(is_, None))]
 
 # A whole number, unless there are weights.
 Amount = Annotated[int | float, WithJsonSchema({"type": "number"})]

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from tallymark.core.arrays import Floats, divide
@@ -62,11 +63,11 @@ class Metric:
     multilabel: bool = True
     probabilities: bool = False
 
-    @property
+    @cached_property
     def per_class(self) -> bool:
         return self.source in (Source.COUNTS, Source.CURVE)
 
-    @property
+    @cached_property
     def from_scores(self) -> bool:
         return self.source in (Source.CURVE, Source.SCORED_ROWS)
 

@@ -125,29 +125,31 @@ def _shares(amounts: Floats) -> Floats:
 def kappa(a: Agreement) -> Plain:
     """Cohen's kappa: the agreement beyond chance, as a share of the most possible."""
     c = a.classes
-    return _beyond_chance(a, a.wrong, (_shares(c.actual) * (c.fn + c.tn)).sum(axis=0) / a.total)
+    return _beyond_chance(a, a.wrong, (c.actual * (c.fn + c.tn)).sum(axis=0) / a.total / a.total)
 
 
 @metric(AGREEMENT, "1 - mean |true - pred| / that expected by chance", **KAPPA)
 def kappa_linear(a: Agreement) -> Plain:
     """Kappa for ordered classes, where a mistake costs its distance."""
-    order = np.argsort(a.positions)
+    positions, distance, _ = a.distances()
+    order = np.argsort(positions)
     actual, predicted = (_shares(side[order]).cumsum(axis=0)[:-1] for side in (a.classes.actual, a.classes.predicted))
     # A chance pair pays for each gap between neighbouring classes that it straddles.
     straddling = actual * (1 - predicted) + predicted * (1 - actual)
-    return _beyond_chance(a, a.distance, np.diff(a.positions[order]) @ straddling)
+    return _beyond_chance(a, distance, np.diff(positions[order]) @ straddling)
 
 
 @metric(AGREEMENT, "1 - mean (true - pred)² / that expected by chance", **KAPPA)
 def kappa_quadratic(a: Agreement) -> Plain:
     """Kappa for ordered classes, where a mistake costs its squared distance."""
+    positions, _, squared_distance = a.distances()
     actual, predicted = _shares(a.classes.actual), _shares(a.classes.predicted)
-    means = [a.positions @ side for side in (actual, predicted)]
+    means = [positions @ side for side in (actual, predicted)]
     variances = [
-        (side * np.subtract.outer(a.positions, mean) ** 2).sum(axis=0)
+        (side * np.subtract.outer(positions, mean) ** 2).sum(axis=0)
         for side, mean in zip((actual, predicted), means, strict=True)
     ]
-    return _beyond_chance(a, a.squared_distance, variances[0] + variances[1] + (means[0] - means[1]) ** 2)
+    return _beyond_chance(a, squared_distance, variances[0] + variances[1] + (means[0] - means[1]) ** 2)
 
 
 @metric(AGREEMENT, "wrong labels / labels", better="lower")

@@ -16,6 +16,9 @@ from tallymark.operations.prepare.shapes import settle_shapes
 from tallymark.operations.rounding import on_grid, rounding_notes
 from tallymark.schemas.options import Options
 
+# Counting fewer rows than this first costs more than it saves.
+_FEW_ROWS = 2000
+
 
 @dataclass(frozen=True)
 class Prepared:
@@ -33,7 +36,7 @@ def prepare(columns: Columns, options: Options, limits: Limits) -> Prepared:
     check_memory(memory_to_prepare(columns), limits)
     if columns.rounded:
         columns = on_grid(columns)
-    if (counted := collapse(columns)) is not None:
+    if len(columns) > _FEW_ROWS and (counted := collapse(columns)) is not None:
         try:
             return _prepare(counted, options, limits)
         except InputError as error:
@@ -49,5 +52,6 @@ def _prepare(columns: Columns, options: Options, limits: Limits) -> Prepared:
     shaped = settle_shapes(columns if origin is None else columns.take(origin), options)
     words = encode_labels(shaped, None if origin is None else columns.y_true, options, limits)
     rows = build_rows(words, shaped.columns, options, limits, notes)
-    rows = replace(rows, slices=encode_slices(shaped.columns, options, limits))
+    if columns.slices:
+        rows = replace(rows, slices=encode_slices(shaped.columns, options, limits))
     return Prepared(rows, notes | (rounding_notes(rows) if columns.rounded else {}), origin, words.name)

@@ -82,7 +82,7 @@ def build_rows(words: Vocabulary, columns: Columns, options: Options, limits: Li
 
 
 def _doubts(words: Vocabulary, known: set[str]) -> dict[str, str]:
-    found = doubts(in_order(known))
+    found = doubts(sorted(known))
     truth = set(words.by_role["y_true"].values())
     for role, labels in words.by_role.items():
         if truth and labels and truth.isdisjoint(labels.values()):

@@ -27,6 +27,8 @@ class Shaped:
 def settle_shapes(columns: Columns, options: Options) -> Shaped:
     given = columns.present(LABEL_ROLES)
     lists = {role: column for role, column in given.items() if isinstance(column, LabelLists)}
+    if not lists and options.task != "multilabel":
+        return Shaped(columns, False)
     wide = {role: column for role, column in lists.items() if (column.lengths != 1).any()}
     if not wide and options.task != "multilabel":
         return Shaped(replace(columns, **{role: column.items for role, column in lists.items()}), False)  # type: ignore[arg-type]
