@@ -172,3 +172,10 @@ def test_a_long_file_of_repeated_lines(stray, end):
     result = answer(body, route="confusion", missing="drop", labels=list(range(12)))
     np.testing.assert_array_equal(result["matrix"], np.bincount(truth * 12 + predicted).reshape(12, 12))
     assert refusal(body).errors[0].line == 150_002 + stray.count("\n")
+
+
+@pytest.mark.parametrize(("rows", "line"), [('1\n""\n0\n', 3), ("\n1\n0\n", 2)])
+def test_a_gap_in_a_single_column_cannot_put_a_join_out_of_step(api, rows, line):
+    files = {"predictions": ("p.csv", f"y_pred\n{rows}"), "truth": ("t.csv", "y_true\n1\n0\n\n")}
+    problem = api.post("/report", files=files).json()
+    assert (problem["code"], problem["errors"][0]["line"]) == ("unreadable", line)

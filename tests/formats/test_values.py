@@ -101,7 +101,8 @@ def test_frames_keep_their_classes_through_a_file():
     )
     table, names = to_arrow(found)
     again = read(as_parquet(table), PARQUET, slices=names.slices).columns
-    assert (again.y_true.names, texts(again.y_pred), again.y_score.names) == (["a", "b"], [["0", "1"]], ["b", "a"])
+    assert (again.y_true.names, again.y_score.names) == (["a", "b"], ["b", "a"])
+    assert dict(zip(again.y_pred.names, *texts(again.y_pred), strict=True)) == {"a": "0", "b": "1"}
     assert texts(again.slices["a"]) == ["x"]
 
 

@@ -106,7 +106,7 @@ def test_an_undefined_value_fails(api, options):
 
 def test_a_metric_with_no_interval_cannot_pass_with_confidence(api):
     body = {"y_true": [0, 1], "y_score": [0.1, 0.9], "checks": ["ece <= 0.5"]}
-    assert [api.ask("gate", **body, confidence=level)["verdict"] for level in (None, 0.95)] == ["pass", "inconclusive"]
+    assert [api.ask("gate", **body, confidence=level)["verdict"] for level in (None, 0.95)] == ["pass", "fail"]
 
 
 def test_small_slices_are_skipped_but_not_all_of_them(api):
@@ -160,3 +160,45 @@ def test_balanced_accuracy_without_positives_cannot_be_shown(api):
 def test_scores_that_no_check_uses_need_no_positive_class(api):
     body = {"y_true": ["a", "b"], "y_pred": ["a", "b"], "y_score": [0.9, None]}
     assert api.ask("gate", **body, checks=["accuracy >= 1"])["verdict"] == "pass"
+
+
+@pytest.mark.parametrize(("check", "named"), [("accuracy >= 0.9 by region", "'LA'"), ("recall[*] >= 0.9", "'c'")])
+def test_what_was_dropped_whole_has_not_passed(api, check, named):
+    body = {"y_true": list("abc"), "y_pred": ["a", "b", None], "slices": {"region": ["EU", "EU", "LA"]}}
+    result = api.ask("gate", **body, missing="drop", checks=[check])
+    assert result["verdict"] == "fail"
+    assert named in result["checks"][-1]["reason"]
+    assert api.ask("gate", **body, missing="drop", checks=[check], sample_weight=[1, 1, 0])["verdict"] == "pass"
+
+
+@pytest.mark.parametrize("other", ["roc_auc >= 0.5", "delta(f1) >= -1", "rows > 0"])
+def test_a_check_is_judged_on_the_same_rows_whatever_else_is_checked(api, other):
+    body = {
+        "y_true": [0, 1, 1, 1],
+        "y_pred": [0, 1, 0, 0],
+        "y_score": [0.1, 0.9, None, 0.2],
+        "baseline_pred": [0, 1, 1, None],
+    }
+    alone, together = (
+        api.ask("gate", **body, missing="drop", checks=["accuracy > 0", *more]) for more in ([], [other])
+    )
+    assert alone["checks"][0] == together["checks"][0]
+
+
+@pytest.mark.parametrize(
+    ("body", "name"),
+    [
+        ({"y_true": [[1, 0], [0, 1]], "y_pred": [[0, 0], [0, 0]]}, "precision_samples"),
+        ({"y_true": [[0, 0], [0, 0]], "y_score": [[0.1, 0.2], [0.3, 0.4]]}, "average_precision_samples"),
+        ({"y_true": ["a", "a"], "y_pred": ["b", "b"]}, "precision_weighted"),
+    ],
+)
+def test_an_average_of_nothing_but_stand_ins_fails(api, body, name):
+    assert api.ask("gate", **body, zero_division=1, checks=[f"{name} >= 0.9"])["verdict"] == "fail"
+    assert "undefined_metric" in codes(api.ask("report", **body, metrics=[name]))
+
+
+@pytest.mark.parametrize(("spread", "verdict"), [(0, "inconclusive"), (10, "pass")])
+def test_rounding_that_could_change_a_verdict_leaves_it_open(api, spread, verdict):
+    rows = [{"y_true": label, "y_score": 1000 + spread * label, "scores_rounded": True} for label in (0, 1)]
+    assert api.post("/gate", params={"checks": "roc_auc >= 0.4"}, json=rows).json()["verdict"] == verdict

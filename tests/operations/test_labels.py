@@ -190,3 +190,30 @@ def test_sixty_thousand_classes_need_no_square_matrix(api):
 def test_a_value_that_is_undefined_only_in_a_slice_says_so(api):
     result = api.ask("report", y_true=[0, 1], y_pred=[0, 1], slices={"shop": ["a", "b"]}, metrics=["recall"])
     assert "divide by zero: recall in a slice for '1'." in result["warnings"][0]["message"]
+
+
+def test_indicator_columns_with_the_same_names_pair_by_name(api):
+    def report(second):
+        return api.post(
+            "/report", json=[{"y_true[cat]": 1, "y_true[dog]": 0, "y_pred[dog]": 0, f"y_pred[{second}]": 1}]
+        ).json()
+
+    assert report("cat")["metrics"]["accuracy"] == 1
+    assert report("fox")["code"] == "unknown_label"
+
+
+@pytest.mark.parametrize(
+    ("body", "settled_by", "code"),
+    [
+        ({"y_true": [[1, 0], [0, 1]], "y_score": [[0.6, 0.4], [0.3, 0.7]]}, {"task": "multiclass"}, "one_hot_labels"),
+        (
+            {"y_true": [0, 1], "y_score": [[0.1, 0.9], [0.8, 0.2]], "labels": [1, 0]},
+            {"score_labels": [1, 0]},
+            "score_order_assumed",
+        ),
+        ({"y_true": ["fraud"], "y_score": [0.01], "pos_label": 1}, {"pos_label": "fraud"}, "pos_label_unseen"),
+    ],
+)
+def test_a_likely_misreading_gets_a_warning(api, body, settled_by, code):
+    assert code in codes(api.ask("report", **body))
+    assert code not in codes(api.ask("report", **body | settled_by))

@@ -75,6 +75,7 @@ def test_a_bad_cell_is_named(api, before, column, value, code):
         ("report", {"y_true": [[0, 1], [1, 0]], "y_pred": [[0.2, 0.8], [0.9, 0.1]]}, "scores_as_labels", "y_score"),
         ("report", {"y_true": [[0, 1, 1], [1, 0, 0]], "y_pred": [[0, 1, 1], [1, 0]]}, "mixed_shapes", "row 1"),
         ("report", {"y_true": [[0, 1, 1], [1, 0, 0]], "y_pred": [[0, 2, 1], [1, 0, 0]]}, "mixed_shapes", "row 0"),
+        ("report", {"y_true": [[1, 0], [0, 1]], "y_pred": [[0], [1]]}, "mixed_shapes", "task=multiclass"),
         ("report", {"y_true": [[0, 1, 1]], "y_pred": [[0, 1]]}, "length_mismatch", "same number"),
         ("report", {"y_true": [[0, 1]], "y_pred": [[0, 1]], "metrics": ["mcc"]}, "metric_not_applicable", "multilabel"),
         ("report", {"y_true": [0, 1], "y_score": [[0.2, 0.3, 0.5]] * 2}, "score_labels_required", "3 scores a row"),

@@ -138,3 +138,11 @@ def test_a_safe_recall_is_the_last_threshold_to_pass_the_exact_test(api):
 
 def test_safe_is_absent_unless_asked_for(api):
     assert "safe" not in api.ask("sweep", y_true=[0, 1], y_score=[0.2, 0.9], confidence=0.95)
+
+
+@pytest.mark.parametrize(("cost_fn", "warned"), [(1, True), (100, False)])
+def test_flagging_nothing_may_be_cheapest(api, cost_fn, warned):
+    result = api.ask(
+        "sweep", y_true=[0, 0, 0, 1], y_score=[0.9, 0.8, 0.7, 0.2], objective="cost", cost_fp=10, cost_fn=cost_fn
+    )
+    assert ("no_flags_is_better" in codes(result)) == warned

@@ -202,3 +202,8 @@ def test_a_terminal_gets_a_progress_bar_and_a_pipe_none(shell):
             while piece := output.read(4096):
                 shown += piece
     assert all(part in shown for part in (b"[red]rows.parquet", b"100%", b"600,000 rows"))
+
+
+def test_a_file_that_two_names_reach_is_not_counted_twice(shell):
+    put({"out/0.csv": ROWS})
+    assert "twice" in shell.refusal("report out ./out/0.csv")

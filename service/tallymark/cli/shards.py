@@ -4,6 +4,7 @@ import atexit
 import shutil
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -55,6 +56,10 @@ def find_shards(names: Sequence[str], slices: Collection[str]) -> list[Shard]:
             raise InputError(
                 "unreadable", f"Cannot read {quote(error.filename or name, 200)}: {error.strerror}."
             ) from None
+    if twice := [path for path, count in Counter(shard.data.resolve() for shard in shards).items() if count > 1]:
+        raise InputError(
+            "conflicting_option", f"{quote(twice[0], 200)} is given twice, and would count twice. Give it once."
+        )
     return [shard for shard in shards if not shard.is_blank] or shards[:1]
 
 

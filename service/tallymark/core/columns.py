@@ -11,6 +11,7 @@ from tallymark.errors import MAX_FAULTS, Fault, InputError, quote
 
 LABEL_ROLES = ("y_true", "y_pred", "baseline_pred")
 SCORE_ROLES = ("y_score", "baseline_score")
+MODEL_ROLES = (("y_pred", "y_score"), ("baseline_pred", "baseline_score"))
 AMOUNT_ROLES = ("sample_weight", "sample_count")
 ROLES = (*LABEL_ROLES, *SCORE_ROLES, *AMOUNT_ROLES, "id", "slices")
 
@@ -116,6 +117,10 @@ class Columns:
 
     def present(self, roles: Sequence[str] = ROLES[:-1]) -> dict[str, Any]:
         return {role: column for role in roles if (column := getattr(self, role)) is not None}
+
+    def without(self, roles: Sequence[str]) -> "Columns":
+        absent: dict[str, Any] = dict.fromkeys(self.present(roles))
+        return replace(self, **absent) if absent else self
 
     def take(self, rows: Ints) -> "Columns":
         """These rows only. Faults still name the rows as they were sent."""

@@ -34,6 +34,8 @@ class Estimate:
     value: Floats
     undefined: Bools
     uncertainty: Uncertainty | None = None
+    # For an average over samples, the share of the rows whose own value is undefined.
+    stood_in: float = 0.0
 
     def __getitem__(self, index: Any) -> "Estimate":
         return Estimate(self.value[index], self.undefined[index], self.uncertainty and self.uncertainty[index])
@@ -97,6 +99,12 @@ def estimates_of(name: Named, raws: Sequence[Floats], plan: Plan) -> list[Estima
     if len(raws) == 1:
         return [Estimate(values[0], _is_nan(raws[0]))]
     return list(map(Estimate, with_delta(values), map(_is_nan, with_delta(raws))))
+
+
+def note_stand_ins(estimates: Sequence[Estimate], each_row: Sequence[Floats], mass: Floats | None) -> None:
+    """`each_row` has each model's raw values, of which `estimates` are the averages over samples."""
+    for estimate, raw in zip(estimates, with_delta(each_row), strict=True):
+        estimate.stood_in = float(np.average(np.isnan(raw), weights=mass))
 
 
 def with_spread(

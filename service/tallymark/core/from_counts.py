@@ -14,6 +14,7 @@ from tallymark.core.estimates import (
     estimates_of,
     filled,
     mean,
+    note_stand_ins,
     open_ends,
     room,
     shares,
@@ -53,6 +54,9 @@ def from_counts(
             for model, each in enumerate(known):
                 if name.average is None and (closed_form := each.closed_form(name.metric)):
                     found[name][model] = replace(estimates[model], uncertainty=closed_form)
+    for name in found if isinstance(cells.truth, LabelSets) else ():
+        if name.average == "samples":
+            note_stand_ins(found[name], [name.metric.compute(each.by_cell).value for each in counters], cells.mass)
     return [{name: estimates[view] for name, estimates in found.items()} for view in range(2 * len(counters) - 1)]
 
 

@@ -15,6 +15,7 @@ from tallymark.core.estimates import (
     estimates_of,
     filled,
     mean,
+    note_stand_ins,
     open_ends,
     shares,
     with_spread,
@@ -66,9 +67,11 @@ def _method(metric: Metric) -> str:
 def _settle(name: Named, each: Sequence[Linear], rows: Rows, plan: Plan) -> list[Estimate]:
     estimates = estimates_of(name, [linear.value for linear in each], plan)
     guards = [linear.guard for linear in each if linear.guard is not None]
-    if len(guards) < len(each):
-        return estimates
-    return with_spread(name.metric, estimates, variances(rows, each), guards, _method(name.metric))
+    if len(guards) == len(each):
+        estimates = with_spread(name.metric, estimates, variances(rows, each), guards, _method(name.metric))
+    if each_row := [linear.each_row for linear in each if linear.each_row is not None]:
+        note_stand_ins(estimates, each_row, rows.mass)
+    return estimates
 
 
 def _per_class(rows: Rows, reported: Sequence[Ints], plan: Plan, visit: Visitor | None) -> dict[Named, list[Estimate]]:

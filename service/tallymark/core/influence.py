@@ -31,6 +31,8 @@ class Linear:
     guard: Guard | None = None
     # Whether the textbook DeLong interval can be trusted.
     ample: bool = False
+    # For an average over samples, the raw value of each row.
+    each_row: Floats | None = None
 
 
 def variances(rows: Rows, each: Sequence[Linear]) -> list[Floats]:
@@ -61,9 +63,11 @@ def over_samples(metric: Metric, raw: Floats, rows: Rows, plan: Plan) -> Linear:
     values, mass = filled(metric, raw, plan), np.ones(len(raw)) if rows.mass is None else rows.mass
     value = mean(values, mass, plan)
     if not plan.intervals or np.isnan(value):
-        return Linear(value)
+        return Linear(value, each_row=raw)
     total = mass[~np.isnan(values)].sum()
-    return Linear(value, np.nan_to_num(values - value) / total, _guard(value, 0, 1, total / _typical_weight(rows)))
+    return Linear(
+        value, np.nan_to_num(values - value) / total, _guard(value, 0, 1, total / _typical_weight(rows)), each_row=raw
+    )
 
 
 def of_ranking(scores: Floats, positive: Bools, rows: Rows, plan: Plan) -> tuple[Curve, dict[Metric, Linear]]:

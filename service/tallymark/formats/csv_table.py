@@ -13,7 +13,7 @@ from tallymark.formats.csv_blocks import LABEL_TYPE, Block, Parsed, Rows, parse_
 from tallymark.formats.csv_header import find_header, reader
 from tallymark.formats.csv_numbers import NumberColumn, respell, respell_with_commas
 from tallymark.formats.lookup import Header
-from tallymark.formats.sources import not_utf8
+from tallymark.formats.sources import bad_line, not_utf8
 from tallymark.limits import Limits
 
 PIECE = 2**22
@@ -44,12 +44,21 @@ class CsvTable:
             if held is not None:
                 yield held
             line_of = self._line_finder(block, plain=lines == parsed.rows)
+            if len(self._csv.names) == 1:
+                self._refuse_gaps(line_of, parsed.rows, self._csv.lines + 1 + done)
             cells = [self._cells(parsed, field, done, line_of) for field in fields]
             first_row = self._edge(block, 0) if held is None else None
             held = Batch(parsed.rows, cells, line_of, respell_with_commas if allows_commas else respell, first_row)
             last, done = block, done + parsed.rows
         if held is not None and last is not None:
             yield replace(held, last_row=self._edge(last, -1))
+
+    def _refuse_gaps(self, line_of: Callable[[int], int], rows: int, first_line: int) -> None:
+        """With one column, that is how a missing value is written. Skipping it would put a join out of step."""
+        if line_of(rows - 1) != first_line + rows - 1:
+            line = next(first_line + row for row in range(rows) if line_of(row) != first_line + row)
+            problem = "the line has no value, which in a file of one column may be a missing one"
+            raise bad_line(line, problem, "Remove it if it is not a row, or else add an id column.")
 
     def _blocks(self, fields: Sequence[Field]) -> Iterator[tuple[Block, Parsed, int]]:
         """Each block of whole rows, its cells, and how many lines it has."""

@@ -35,10 +35,10 @@ def columns_from_values(values: Mapping[str, Any], roles: Sequence[str], limits:
     given = {role: values[role] for role in roles if values.get(role) is not None}
     if "y_true" not in given:
         raise InputError("missing_column", "There is no y_true. Give the true label of each row.")
-    budget, classes = Budget(limits), list(_frame(given["y_true"]) or ())
+    budget = Budget(limits)
     slices = _slices(given.pop("slices", {}))
     limits.check("max_slices", len(slices), "slice columns")
-    found = {role: _role(role, value, classes, budget) for role, value in given.items()}
+    found = {role: _role(role, value, budget) for role, value in given.items()}
     return Columns(**found, slices={name: _column("slices", name, each, budget) for name, each in slices.items()})
 
 
@@ -80,7 +80,7 @@ def _slices(value: Any) -> dict[str, Any]:
     return columns
 
 
-def _role(role: str, value: Any, classes: list[str], budget: Budget) -> Any:
+def _role(role: str, value: Any, budget: Budget) -> Any:
     frame = _frame(value)
     if frame is None:
         return _column(role, role, value, budget)
@@ -89,8 +89,7 @@ def _role(role: str, value: Any, classes: list[str], budget: Budget) -> Any:
     # The default names 0, 1, 2 of pandas are places, not classes.
     if len(frame) > 1 and type(value.columns).__name__ == "RangeIndex" and value.columns[0] == 0:
         return _column(role, role, value.to_numpy(), budget)
-    names = classes if role in LABEL_ROLES and set(classes) == set(frame) else list(frame)
-    return side_by_side([_column(role, role, frame[name], budget) for name in names], names, budget)
+    return side_by_side([_column(role, role, each, budget) for each in frame.values()], list(frame), budget)
 
 
 def _column(role: str, name: str, value: Any, budget: Budget) -> Any:

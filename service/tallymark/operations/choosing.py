@@ -59,6 +59,7 @@ class Chooser:
         self.points = 0
         self.infeasible: list[str] = []
         self.unsafe: list[str] = []
+        self.better_unflagged: list[str] = []
 
     def choose(self, label: int, raw: Curve) -> dict[str, Any]:
         if self.options.prevalence is not None and not (raw.positives and raw.negatives):
@@ -72,6 +73,8 @@ class Chooser:
         chosen = {"best": best_point(candidates, self._merit, self.conditions)}
         if chosen["best"] is None:
             self.infeasible.append(self.rows.classes[label])
+        elif self.grid is None and self._beaten_by_no_flags(candidates, chosen["best"]):
+            self.better_unflagged.append(self.rows.classes[label])
         if squares is not None and self.conditions:
             chosen["safe"] = self._safe(candidates, squares, raw)
             if chosen["safe"] is None:
@@ -80,6 +83,11 @@ class Chooser:
             key: None if point is None else self._point(candidates, squares, point) for key, point in chosen.items()
         }
         return found | {"curve": self._curve(candidates, [point for point in chosen.values() if point is not None])}
+
+    def _beaten_by_no_flags(self, candidates: Candidates, best: int) -> bool:
+        """Every candidate is some row's score, and so flags that row at least."""
+        tp, fp = (np.array([totals[best], 0]) for totals in (candidates.tp, candidates.fp))
+        return best_point(replace(candidates, thresholds=np.zeros(2), tp=tp, fp=fp), self._merit, self.conditions) == 1
 
     def _cost(self, counts: Counts) -> Floats:
         return (self.options.cost_fp or 0) * counts.fp + (self.options.cost_fn or 0) * counts.fn
@@ -161,6 +169,11 @@ class Chooser:
             problem = f"meets {wanted} and has" if wanted else "has"
             found["no_feasible_threshold"] = (
                 f"No threshold for {listing(self.infeasible)} {problem} a defined {self.objective}."
+            )
+        if self.better_unflagged:
+            found["no_flags_is_better"] = (
+                f"For {listing(self.better_unflagged)}, flagging no row at all gives a better {self.objective} than "
+                "best does. Any threshold above the highest score does that."
             )
         if unsupported := [
             each.metric.name for each in self.conditions if self.unsafe and not can_be_shown_safe(each.metric)

@@ -14,7 +14,7 @@ from tallymark.core.rows import Rows, are_right
 from tallymark.errors import InputError
 from tallymark.limits import Limits
 from tallymark.operations.cautions import cautions
-from tallymark.operations.planning import make_plan, without_unused_scores
+from tallymark.operations.planning import make_plan, unused_scores
 from tallymark.operations.prepare import prepare
 from tallymark.operations.presenting import Scribe, display_names, envelope, skipped_scorecard
 from tallymark.operations.slicing import slices_of
@@ -34,7 +34,7 @@ def require_baseline(columns: Columns) -> None:
 
 def compare(columns: Columns, options: CompareOptions, limits: Limits) -> Comparison:
     require_baseline(columns)
-    prepared = prepare(without_unused_scores(columns, options.metrics), options, limits)
+    prepared = prepare(columns, options, limits, unused_scores(columns, options.metrics))
     rows = prepared.rows
     plan = make_plan(rows, options, limits)
     views = evaluate(rows, plan)

@@ -10,7 +10,7 @@ from tallymark.core.columns import Columns
 from tallymark.core.rows import Rows
 from tallymark.errors import InputError
 from tallymark.limits import Limits
-from tallymark.operations.planning import without_unused_scores
+from tallymark.operations.planning import unused_scores
 from tallymark.operations.prepare import prepare
 from tallymark.operations.presenting import amounts, class_entries, display_names, envelope
 from tallymark.schemas.options import ConfusionOptions
@@ -20,7 +20,7 @@ _TOP_CONFUSIONS = 10
 
 
 def confusion(columns: Columns, options: ConfusionOptions, limits: Limits) -> Confusion:
-    prepared = prepare(without_unused_scores(columns, ()), options, limits)
+    prepared = prepare(columns, options, limits, unused_scores(columns, ()))
     rows = prepared.rows
     if rows.models[0].predicted is None:
         raise InputError(

@@ -1,22 +1,19 @@
 """May the model ship? A gate reads the same estimates as a report, and has no formula of its own."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from tallymark.core.columns import Columns
-from tallymark.core.estimates import Estimate, Plan
+from tallymark.core.estimates import Plan
 from tallymark.core.evaluation import View, evaluate
 from tallymark.core.metrics import NAMES
 from tallymark.core.rows import Rows
 from tallymark.errors import listing, quote, suggestion
 from tallymark.limits import Limits
-from tallymark.operations.cautions import cautions, uneven_weights
 from tallymark.operations.compare import require_baseline
-from tallymark.operations.costs import check_memory, check_work, memory, work
-from tallymark.operations.planning import named_metrics, obstacle, plan_of, without_unused_scores
+from tallymark.operations.evidence import Evidence, Item
+from tallymark.operations.planning import unused_scores
 from tallymark.operations.prepare import Prepared, prepare
 from tallymark.operations.presenting import envelope
 from tallymark.operations.verdicts import SHOWN_CONFIDENCE, Judge
@@ -25,60 +22,52 @@ from tallymark.schemas.options import GateOptions
 from tallymark.schemas.results import CheckResult, Gate, SliceKey
 
 
-@dataclass(frozen=True)
-class _Item:
-    """A check after expansion: one class (or none), and one slice (or all rows)."""
-
-    check: Check
-    label: int | None
-    slice: tuple[str, str] | None
-
-
 def gate(columns: Columns, options: GateOptions, limits: Limits) -> Gate:
     limits.check("max_checks", len(options.checks), "checks")
     checks = [parse_check(text) for text in options.checks]
-    prepared = prepare(_needed_columns(columns, checks), options, limits)
+    prepared = _prepare(columns, checks, options, limits)
     rows = prepared.rows
     items = _expand(prepared, checks, limits)
-    parts: dict[tuple[str, str] | None, Rows] = {
-        (column, value): part for column in rows.slices for value, part in rows.by(column)
-    }
-    skipped = {key for key, part in parts.items() if part.total < options.min_support}
-    parts[None] = rows
-    source = _Source(rows, parts, checks, options, limits)
-    judge = Judge(
-        options.confidence,
-        sum(item.slice not in skipped and item.check.name not in SIZES for item in items),
-        rows.total,
-    )
-    results = []
-    for item in items:
-        outcome: dict[str, Any]
+    evidence = Evidence(rows, checks, options, limits, rounded=columns.rounded)
+    skipped = {key for key, part in evidence.parts.items() if key is not None and part.total < options.min_support}
+    family = sum(item.slice not in skipped and item.check.name not in SIZES for item in items)
+    judge = Judge(options.confidence, family, rows.total)
+
+    def outcome(item: Item) -> dict[str, Any]:
         subject = _subject(item, rows)
         if item.slice in skipped:
             reason = f"{subject} was not checked: the slice has under {options.min_support:,} rows."
-            outcome = {"verdict": "skipped", "value": None, "reason": reason}
-        elif item.check.name in SIZES:
-            outcome = judge.size(item.check, subject, source.size(item))
-        else:
-            outcome = judge.metric(item.check, subject, source.estimate(item))
-        results.append(_result(item, rows, outcome))
-    for check in checks:
-        if check.by is not None and all((check.by, value) in skipped for value in rows.slices[check.by].values):
-            reason = (
-                f"Every slice of {quote(check.by)} has under {options.min_support:,} rows, so nothing could be checked."
-            )
-            results.append(CheckResult(check=check.text, verdict="fail", value=None, limit=check.limit, reason=reason))
+            return {"verdict": "skipped", "value": None, "reason": reason}
+        if item.check.name in SIZES:
+            return judge.size(item.check, subject, evidence.size(item))
+        return judge.metric(item.check, subject, evidence.estimate(item), evidence.rounding_error(item))
+
+    results = [_result(item, rows, outcome(item)) for item in items]
+    results += [
+        CheckResult(check=check.text, verdict="fail", value=None, limit=check.limit, reason=reason)
+        for check in checks
+        for reason in _unchecked(check, prepared, skipped, options)
+    ]
     verdicts = {result.verdict for result in results}
     unsettled = options.on_inconclusive or "inconclusive"
     verdict = "fail" if "fail" in verdicts else unsettled if "inconclusive" in verdicts else "pass"
-    notes = source.notes() | _notes(items, results, options)
+    notes = evidence.notes() | _notes(items, results, options)
     return Gate.model_validate(
         {**envelope(prepared, notes), "confidence": options.confidence, "verdict": verdict, "checks": results}
     )
 
 
-def _needed_columns(columns: Columns, checks: Sequence[Check]) -> Columns:
+def _unchecked(check: Check, prepared: Prepared, skipped: set[tuple[str, str]], options: GateOptions) -> Iterator[str]:
+    """Why a check that passes wherever it was tried has still not been met."""
+    if check.by is not None and all((check.by, value) in skipped for value in prepared.rows.slices[check.by].values):
+        yield f"Every slice of {quote(check.by)} has under {options.min_support:,} rows, so nothing could be checked."
+    if check.by is not None and (lost := prepared.lost.slices.get(check.by)) and not options.min_support:
+        yield f"Every row where {check.by[:40]} is {listing(lost)} was dropped, so it could not be checked."
+    if check.every_class and prepared.lost.classes and options.labels is None:
+        yield f"Every row of the class {listing(prepared.lost.classes)} was dropped, so it could not be checked."
+
+
+def _prepare(columns: Columns, checks: Sequence[Check], options: GateOptions, limits: Limits) -> Prepared:
     for check in checks:
         if check.by is not None and check.by not in columns.slices:
             known = f"The slices are {listing(list(columns.slices))}." if columns.slices else "Send it in slices."
@@ -86,17 +75,17 @@ def _needed_columns(columns: Columns, checks: Sequence[Check]) -> Columns:
                 f"there is no column {quote(check.by)}.{suggestion(check.by, columns.slices)} {known}", "missing_column"
             )
     columns = replace(columns, slices={check.by: columns.slices[check.by] for check in checks if check.by is not None})
-    columns = without_unused_scores(columns, [check.name for check in checks if check.name not in SIZES])
+    unused = unused_scores(columns, [check.name for check in checks if check.name not in SIZES])
     if any(check.delta for check in checks):
         require_baseline(columns)
-        return columns
-    return replace(columns, baseline_pred=None, baseline_score=None)
+        return prepare(columns, options, limits, unused)
+    return prepare(columns, options, limits, [*unused, "baseline_pred", "baseline_score"])
 
 
-def _expand(prepared: Prepared, checks: Sequence[Check], limits: Limits) -> list[_Item]:
+def _expand(prepared: Prepared, checks: Sequence[Check], limits: Limits) -> list[Item]:
     rows = prepared.rows
     (everything,) = evaluate(replace(rows, models=rows.models[:1]), Plan(()))
-    items: list[_Item] = []
+    items: list[Item] = []
     for check in checks:
         labels = list(_labels(check, prepared, everything))
         slices = [None] if check.by is None else [(check.by, value or "") for value in rows.slices[check.by].values]
@@ -106,7 +95,7 @@ def _expand(prepared: Prepared, checks: Sequence[Check], limits: Limits) -> list
             "checks after expansion",
             "Name fewer classes or slices",
         )
-        items += [_Item(check, label, key) for key in slices for label in labels]
+        items += [Item(check, label, key) for key in slices for label in labels]
     return items
 
 
@@ -136,84 +125,14 @@ def _labels(check: Check, prepared: Prepared, everything: View) -> Iterator[int 
         yield rows.positive
 
 
-class _Source:
-    """Evaluates each slice once, for just the metrics that the checks on it need."""
-
-    def __init__(
-        self,
-        rows: Rows,
-        parts: dict[tuple[str, str] | None, Rows],
-        checks: Sequence[Check],
-        options: GateOptions,
-        limits: Limits,
-    ) -> None:
-        self.rows, self.parts = rows, parts
-        self.views: dict[tuple[tuple[str, str] | None, bool], View] = {}
-        self.plans: dict[tuple[str | None, bool], Plan] = {}
-        total = 0.0
-        measured = [check for check in checks if check.name not in SIZES]
-        for by, delta in dict.fromkeys((check.by, check.delta) for check in measured):
-            group = [check for check in measured if (check.by, check.delta) == (by, delta)]
-            models = self._models(rows, delta)
-            for check in group:
-                if error := obstacle(NAMES[check.name].metric, models, options):
-                    raise check.refuse(error.detail, error.code)
-            plan = plan_of(named_metrics([check.name for check in group], rows), options, intervals=True)
-            self.plans[by, delta] = replace(plan, averages=any(NAMES[check.name].average for check in group))
-            groups = [] if by is None else [len(rows.slices[by].values)]
-            check_memory(memory(models, plan, groups), limits)
-            total += work(models, plan, groups)
-        check_work(total, limits)
-        self.stood_in: dict[str, None] = {}
-
-    @staticmethod
-    def _models(rows: Rows, delta: bool) -> Rows:
-        return rows if delta else replace(rows, models=rows.models[:1])
-
-    def size(self, item: _Item) -> float:
-        part = self.parts[item.slice]
-        return part.total if item.label is None else float(part.support[item.label])
-
-    def estimate(self, item: _Item) -> Estimate:
-        check, name = item.check, NAMES[item.check.name]
-        if (item.slice, check.delta) not in self.views:
-            part = self._models(self.parts[item.slice], check.delta)
-            self.views[item.slice, check.delta] = evaluate(part, self.plans[check.by, check.delta])[-1]
-        view = self.views[item.slice, check.delta]
-        unscored = name.metric.from_scores and item.label not in {
-            None,
-            *self._models(self.rows, check.delta).scored_classes,
-        }
-        if unscored or name not in view.estimates:
-            raise check.refuse(f"{name.key} needs a score column for each class that it covers.", "missing_column")
-        estimate = view.estimates[name]
-        if item.label is not None:
-            return estimate[item.label]
-        if name.average in ("macro", "weighted"):
-            undefined = view.estimates[name._replace(average=None)].undefined[view.reported]
-            if undefined.any():
-                self.stood_in[name.key] = None
-            # A mean of nothing but stand-ins has checked nothing.
-            return replace(estimate, undefined=np.asarray(estimate.undefined | undefined.all()))
-        return estimate
-
-    def notes(self) -> dict[str, str]:
-        whole = self.views.get((None, False))
-        found = uneven_weights(self.rows) | ({} if whole is None else cautions(whole, self.rows, intervals=False))
-        if self.stood_in:
-            found["undefined_metric"] = (
-                f"Some classes in {', '.join(self.stood_in)} divide by zero. They count as zero_division says."
-            )
-        return found
-
-
-def _subject(item: _Item, rows: Rows) -> str:
+def _subject(item: Item, rows: Rows) -> str:
     subject = item.check.name + ("" if item.label is None else f" of {quote(rows.classes[item.label])}")
     subject = f"The change in {subject}" if item.check.delta else subject
+    subject = f"The weighted {subject}" if item.check.name == "support" and rows.weight is not None else subject
     return subject if item.slice is None else f"{subject} where {item.slice[0][:40]} is {quote(item.slice[1])}"
 
 
-def _result(item: _Item, rows: Rows, outcome: dict[str, Any]) -> CheckResult:
+def _result(item: Item, rows: Rows, outcome: dict[str, Any]) -> CheckResult:
     return CheckResult(
         check=item.check.text,
         label=None if item.label is None else rows.classes[item.label],
@@ -223,7 +142,7 @@ def _result(item: _Item, rows: Rows, outcome: dict[str, Any]) -> CheckResult:
     )
 
 
-def _notes(items: Sequence[_Item], results: Sequence[CheckResult], options: GateOptions) -> dict[str, str]:
+def _notes(items: Sequence[Item], results: Sequence[CheckResult], options: GateOptions) -> dict[str, str]:
     found = {}
     noisy = {
         result.check: None

@@ -1,13 +1,12 @@
 """Which metrics to compute, and whether the rows can give them."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from math import nan
 
 import numpy as np
 
 from tallymark.core.arrays import are_probabilities
-from tallymark.core.columns import Columns
+from tallymark.core.columns import MODEL_ROLES, Columns
 from tallymark.core.estimates import Plan
 from tallymark.core.metrics import METRICS, NAMES
 from tallymark.core.metrics.definition import Metric
@@ -21,15 +20,11 @@ from tallymark.schemas.options import MetricOptions
 _SUM_TOLERANCE = 0.03
 
 
-def without_unused_scores(columns: Columns, names: Sequence[str] | None) -> Columns:
+def unused_scores(columns: Columns, names: Sequence[str] | None) -> list[str]:
     """Scores that neither a metric in `names` nor a prediction needs must not cost time, or call for a pos_label."""
     if names is None or any(NAMES[name].metric.from_scores for name in names):
-        return columns
-    return replace(
-        columns,
-        y_score=columns.y_score if columns.y_pred is None else None,
-        baseline_score=columns.baseline_score if columns.baseline_pred is None else None,
-    )
+        return []
+    return [score for predicted, score in MODEL_ROLES if getattr(columns, predicted) is not None]
 
 
 def obstacle(metric: Metric, rows: Rows, options: MetricOptions) -> InputError | None:

@@ -130,7 +130,7 @@ class Scribe:
         values = [float(estimate.value)] if labels is None else estimate.value.tolist()
         for entry, value in zip(entries, values, strict=True):
             entry["metrics"][key] = value if isfinite(value) else None
-        if some(estimate.undefined):
+        if some(estimate.undefined) or estimate.stood_in:
             which = () if labels is None else [classes[label] for label in labels[estimate.undefined].tolist()]
             self.undefined.setdefault(f"{key} in a slice" if self.in_slices else key, {}).update(dict.fromkeys(which))
         if self.confidence is None:

@@ -8,7 +8,7 @@ from tallymark.core.evaluation import evaluate
 from tallymark.errors import InputError
 from tallymark.limits import Limits
 from tallymark.operations.cautions import cautions
-from tallymark.operations.planning import make_plan, without_unused_scores
+from tallymark.operations.planning import make_plan, unused_scores
 from tallymark.operations.prepare import Prepared, prepare
 from tallymark.operations.presenting import Scribe, display_names, envelope, skipped_scorecard
 from tallymark.operations.slicing import slices_of
@@ -17,7 +17,7 @@ from tallymark.schemas.results import Mistake, Report
 
 
 def report(columns: Columns, options: ReportOptions, limits: Limits) -> Report:
-    prepared = prepare(columns if options.worst else without_unused_scores(columns, options.metrics), options, limits)
+    prepared = prepare(columns, options, limits, () if options.worst else unused_scores(columns, options.metrics))
     rows = prepared.rows
     plan = make_plan(rows, options, limits)
     worst = _worst(prepared, columns, options.worst) if options.worst else None

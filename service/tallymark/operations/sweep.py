@@ -28,7 +28,7 @@ _WORK_PER_CLASS = 100_000
 
 
 def sweep(columns: Columns, options: SweepOptions, limits: Limits) -> Sweep:
-    prepared = prepare(replace(columns, y_pred=None), options, limits)
+    prepared = prepare(columns, options, limits)
     rows = prepared.rows
     labels = _swept_classes(rows)
     metrics = _metrics(rows, options)

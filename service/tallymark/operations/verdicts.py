@@ -1,6 +1,6 @@
 """One check against one value: pass, fail or inconclusive, with the reason in plain words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil, floor, isfinite, log10
 from typing import Any
 
@@ -27,7 +27,17 @@ class Judge:
         """A number of rows is a fact about the data, with no noise to allow for."""
         return self._observed(check, f"{subject} is {value:,.12g}", value)
 
-    def metric(self, check: Check, subject: str, estimate: Estimate) -> dict[str, Any]:
+    def metric(self, check: Check, subject: str, estimate: Estimate, rounding_error: float) -> dict[str, Any]:
+        found = self._as_given(check, subject, estimate)
+        shifted = (replace(check, limit=check.limit + side * rounding_error) for side in (-1, 1) if rounding_error)
+        if found["verdict"] != "inconclusive" and any(
+            self._as_given(each, subject, estimate)["verdict"] != found["verdict"] for each in shifted
+        ):
+            found["verdict"] = "inconclusive"
+            found["reason"] += f" But rounding the scores may have moved it by {rounding_error:.2g}."
+        return found
+
+    def _as_given(self, check: Check, subject: str, estimate: Estimate) -> dict[str, Any]:
         value = float(estimate.value)
         if estimate.undefined or not isfinite(value):
             reason = f"{subject} is undefined on these rows, because it divides by zero, so it could not be checked."
@@ -38,8 +48,8 @@ class Judge:
             return {**self._observed(check, said, value), "interval": interval}
         tail, level = 1 - self.confidence, f"{self.confidence * 100:g}% confidence"
         if estimate.uncertainty is None or (interval := _interval(estimate.uncertainty, tail, strict=True)) is None:
-            reason = f"{said}, but it has no sound interval, so it cannot be judged at {level}."
-            return {"verdict": "inconclusive", "value": value, "reason": reason}
+            reason = f"{said}, but it has no sound interval, so it could not be checked at {level}."
+            return {"verdict": "fail", "value": value, "reason": reason}
         found = {"value": value, "interval": interval}
         worst, best = (interval.low, interval.high) if check.is_floor else (interval.high, interval.low)
         ends = ("at least", "at most") if check.is_floor else ("at most", "at least")

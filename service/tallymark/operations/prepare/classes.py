@@ -32,6 +32,9 @@ class Vocabulary:
     def name(self, text: str) -> str:
         return self.spelling.of_option(text, self.seen)
 
+    def all_in(self, column: Labels | LabelLists) -> set[str]:
+        return {self.name(_items(column).values[code] or "") for code in _items(column).used()} - {""}
+
     def names(self, texts: Sequence[str] | None, option: str) -> list[str] | None:
         if texts is None:
             return None
@@ -93,8 +96,7 @@ def encode_labels(
     seen = {label for each in by_role.values() for label in each.values()}
     plain = Vocabulary(shaped.multilabel, by_role, seen, spelling)
     if all_truth is not None:
-        texts = (_items(all_truth).values[code] or "" for code in _items(all_truth).used())
-        plain = replace(plain, ever_seen=seen.union(map(plain.name, texts)) - {""})
+        plain = replace(plain, ever_seen=seen | plain.all_in(all_truth))
     if shaped.indicators is None:
         _refuse_scores_as_labels(columns, plain, set(plain.names(options.labels, "labels") or ()))
         return plain

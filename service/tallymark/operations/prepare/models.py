@@ -6,15 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from tallymark.core.arrays import Floats, are_probabilities
-from tallymark.core.columns import LABEL_ROLES, SCORE_ROLES, Columns, Scores
+from tallymark.core.columns import LABEL_ROLES, MODEL_ROLES, SCORE_ROLES, Columns, Scores
 from tallymark.core.labels import doubts, in_order, usual_pair
 from tallymark.core.rows import Answers, LabelSets, Model, Rows, Task
 from tallymark.errors import InputError, listing, quote, suggestion
 from tallymark.limits import Limits
 from tallymark.operations.prepare.classes import Vocabulary
 from tallymark.schemas.options import Options, SweepOptions, ThresholdOptions
-
-_MODELS = (("y_pred", "y_score"), ("baseline_pred", "baseline_score"))
 
 
 def build_rows(words: Vocabulary, columns: Columns, options: Options, limits: Limits, notes: dict[str, str]) -> Rows:
@@ -29,13 +27,29 @@ def build_rows(words: Vocabulary, columns: Columns, options: Options, limits: Li
         )
     limits.check("max_classes", len(known), "classes")
     scored = _classes_of_scores(words, columns, options, labels)
+    by_labels = options.score_labels is None and not words.indicators and labels in scored.values()
+    if (
+        labels
+        and by_labels
+        and labels != in_order(labels)
+        and not any(each.names for each in columns.present(SCORE_ROLES).values())
+    ):
+        notes["score_order_assumed"] = (
+            f"The score columns were taken in the order of labels ({listing(labels)}), which is not the sorted order "
+            "that predict_proba gives. Set score_labels to say which it is."
+        )
     known = known.union(labels or (), *scored.values())
     positive = _positive(words, options, known)
+    if positive and positive not in known and usual_pair(known | {positive}) is None:
+        notes["pos_label_unseen"] = (
+            f"pos_label is {quote(positive)}, but every row is {listing(sorted(known))}, so all count as negatives. "
+            "Check its spelling."
+        )
     known |= {positive} if positive else set()
     for role in [role for role, classes in scored.items() if not classes]:
         scored[role] = [_needed(positive, known, "One score column is the score of one class")]
     task = _task(words, options, known)
-    sources = [pair for pair in _MODELS if columns.present(pair)]
+    sources = [pair for pair in MODEL_ROLES if columns.present(pair)]
     threshold = options.threshold if isinstance(options, ThresholdOptions) else None
     from_scores = [score for predicted, score in sources if getattr(columns, predicted) is None]
 

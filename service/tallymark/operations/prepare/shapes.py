@@ -8,7 +8,7 @@ import numpy as np
 from tallymark.core.arrays import Bools
 from tallymark.core.columns import LABEL_ROLES, Columns, LabelLists, Labels
 from tallymark.core.labels import canonical, is_fraction
-from tallymark.errors import Fault, InputError
+from tallymark.errors import Fault, InputError, listing
 from tallymark.schemas.options import Options
 
 _BITS = {"0": False, "false": False, "1": True, "true": True}
@@ -24,7 +24,7 @@ class Shaped:
     indicators: Sequence[str] | None = None
 
 
-def settle_shapes(columns: Columns, options: Options) -> Shaped:
+def settle_shapes(columns: Columns, options: Options, notes: dict[str, str]) -> Shaped:
     given = columns.present(LABEL_ROLES)
     lists = {role: column for role, column in given.items() if isinstance(column, LabelLists)}
     if not lists and options.task != "multilabel":
@@ -40,16 +40,23 @@ def settle_shapes(columns: Columns, options: Options) -> Shaped:
         if (flags := bits[role]) is not None and (column.lengths == column.lengths[0]).all() and len(flags)
     }
     _refuse_broken_indicators(columns, wide, indicators)
+    indicators = _paired_by_name(wide, indicators)
     if options.task in ("binary", "multiclass"):
         return _from_one_hot(columns, options, wide, indicators)
-    if len(lists) < len(given) and options.task != "multilabel":
-        plain = next(role for role in given if role not in lists)
+    # Beside indicators, lists of one item are a plain column. Beside sets, they are sets.
+    plain = next((role for role in given if role not in (wide if indicators else lists)), None)
+    if plain and options.task != "multilabel":
         raise InputError(
             "mixed_shapes",
             f"{next(iter(wide))} has a list in each row, but {plain} has one label. "
             "Set task=multiclass if the lists are one-hot rows, or task=multilabel if they are sets of labels.",
         )
     if len(indicators) == len(given):
+        if options.task is None and all((flags.sum(axis=1) == 1).all() for flags in indicators.values()):
+            notes["one_hot_labels"] = (
+                "Every row has exactly one label, but was judged as multilabel. If the rows are one-hot, "
+                "set task=multiclass, which also makes the highest score the prediction."
+            )
         names = _indicator_names(wide, indicators, options)
         sets = {
             role: LabelLists(Labels(names, np.nonzero(flags)[1]), np.append(0, flags.sum(axis=1).cumsum()))
@@ -92,6 +99,24 @@ def _refuse_broken_indicators(columns: Columns, wide: dict[str, LabelLists], ind
         raise InputError(
             "length_mismatch", " ".join([*(each.message for each in faults), "Send the same number."]), faults
         )
+
+
+def _paired_by_name(wide: dict[str, LabelLists], indicators: dict[str, Bools]) -> dict[str, Bools]:
+    """Columns that bear the names of the truth's go with those. Columns with other names go by position."""
+    classes = list(wide["y_true"].names or ()) if "y_true" in indicators else []
+    paired = dict(indicators)
+    for role, flags in indicators.items():
+        names = list(wide[role].names or ())
+        if set(names) == set(classes) and names != classes:
+            place = {name: number for number, name in enumerate(names)}
+            paired[role] = flags[:, [place[name] for name in classes]]
+        elif names != classes and not set(names).isdisjoint(classes):
+            raise InputError(
+                "unknown_label",
+                f"The columns of y_true are {listing(classes)}, but those of {role} are {listing(names)}. "
+                "Give both the same classes.",
+            )
+    return paired
 
 
 def _refuse_repeats(columns: Columns, role: str, column: LabelLists, flags: Bools) -> None:
