@@ -1,4 +1,5 @@
 import re
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -33,7 +34,7 @@ def few_exact(monkeypatch):
 @pytest.mark.parametrize(("rows", "rounded"), [(100, False), (101, True)])
 def test_scores_are_exact_up_to_the_setting(shell, few_exact, rows, rounded):
     source = write(crowded(rows), "rows.csv")
-    said = shell.run("tally --output counts.parquet", source, source).err
+    said = shell.run("tally --output counts.parquet", source, shutil.copy(source, "again.csv")).err
     counts = parquet.read_table("counts.parquet")
     assert ("scores_rounded" in said, "scores_rounded" in counts.column_names, len(counts) < rows) == (rounded,) * 3
 
