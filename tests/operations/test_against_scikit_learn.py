@@ -180,7 +180,7 @@ def test_one_against_one(api, body):
 @given(requests("binary", weights=False))
 def test_calibration(api, body):
     truth, _, scores, _ = arrays(body)
-    observed, predicted = calibration_curve(truth, scores, pos_label=1, n_bins=10)
+    observed, predicted = calibration_curve(truth, scores, pos_label=1, n_bins=10, strategy="uniform")
     result = api.ask("report", **body, metrics=["ece"])
     bins = result["calibration"]
     assert [[each["observed_rate"] for each in bins], [each["mean_score"] for each in bins]] == close(

@@ -154,7 +154,7 @@ def test_the_areas_under_the_drawn_curves_are_scikit_learns():
 
 def test_calibration_matches_scikit_learn():
     drawn = figure(run("report", y_true=TRUTH, y_score=SCORES, metrics=["ece"]), "calibration").axes[0].lines[1]
-    np.testing.assert_allclose(drawn.get_data(), calibration_curve(TRUTH, SCORES, n_bins=10)[::-1])
+    np.testing.assert_allclose(drawn.get_data(), calibration_curve(TRUTH, SCORES, n_bins=10, strategy="uniform")[::-1])
 
 
 def test_a_long_curve_is_thinned_and_says_so():
