@@ -74,6 +74,8 @@ def create_worker() -> FastAPI:
     app.router.lifespan_context = _lifespan
     # What is loaded by now lives for ever, and a collection that visited it would hold the GIL for nothing.
     gc.freeze()
+    # A result is many small objects with no cycles among them, which frequent collections would visit in vain.
+    gc.set_threshold(50_000)
     return app
 
 

@@ -10,6 +10,9 @@ Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Numbers = NDArray[Any]
 
+# Arrays of this many values stay in the processor's cache, and bound the memory that a formula needs.
+BLOCK = 2**14
+
 
 def some(flags: Any) -> bool:
     """`flags.any()`, several times quicker on the single values and short arrays that small requests are made of."""
@@ -21,6 +24,12 @@ def divide(top: Any, bottom: Any) -> Floats:
     zero = bottom == 0
     ratio: Floats = top / (np.where(zero, np.nan, bottom) if some(zero) else bottom)
     return ratio
+
+
+def dot(a: Floats, b: Floats) -> Floats:
+    """Along the last axis. einsum, unlike BLAS, starts no threads of its own."""
+    total: Floats = np.einsum("...i,...i->...", a, b)
+    return total
 
 
 def are_probabilities(scores: Floats) -> bool:

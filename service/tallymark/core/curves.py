@@ -1,11 +1,12 @@
 """Scores reduced to the counts at every threshold."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from tallymark.core.arrays import Bools, Floats, Ints, Numbers
+from tallymark.core.arrays import BLOCK, Bools, Floats, Ints, Numbers, dot
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,19 @@ class Curve:
     def rows(self) -> Floats:
         return self.flagged if self.unweighted is None else self.unweighted
 
+    def area(self, height: Callable[[Floats, Floats, Floats], Floats]) -> Floats:
+        """Σ positives gained × `height(tp, fp, fp at the point before)`, in blocks that stay in the cache."""
+        total = np.zeros(self.tp.shape[:-1])
+        for start in range(0, self.tp.shape[-1], BLOCK):
+            tp, fp = (
+                totals[..., start - 1 : start + BLOCK]
+                if start
+                else np.concatenate([0 * totals[..., :1], totals[..., :BLOCK]], axis=-1)
+                for totals in (self.tp, self.fp)
+            )
+            total += dot(tp[..., 1:] - tp[..., :-1], height(tp[..., 1:], fp[..., 1:], fp[..., :-1]))
+        return total
+
     def scales_for(self, prevalence: float | None) -> tuple[float, float]:
         """The factors on positives and on negatives that give this share of positives and the same total."""
         if prevalence is None or not (self.positives and self.negatives):
@@ -66,7 +80,9 @@ def rank(scores: Floats, positive: Bools, mass: Floats | None = None, count: Flo
         return rank_and_place(scores, positive, mass, count)[0]
     ordered, is_positive = _sort_together(scores, positive)
     ends = _ends_of_ties(ordered)
-    tp = np.cumsum(is_positive, dtype=np.float64)[ends]
+    # In place: a running total that also converts its input is several times slower.
+    tp = is_positive.astype(np.float64)
+    tp = np.cumsum(tp, out=tp)[ends]
     fp = np.arange(1.0, len(ordered) + 1)[ends]
     fp -= tp
     return Curve(ordered[ends], tp, fp)

@@ -8,14 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tallymark.core.arrays import Bools, Floats, Ints
+from tallymark.core.arrays import BLOCK, Bools, Floats, Ints
 from tallymark.core.counts import Agreement, Counts
 from tallymark.core.curves import Curve
 from tallymark.core.intervals import Binomial
 from tallymark.core.metrics.definition import Metric, Proportion
 
-# Blocks of this many thresholds stay in the processor's cache, and bound the memory that a formula needs.
-_BLOCK = 2**14
 _SAFE_GRID = 600
 _UNORDERED_GRID = 50
 
@@ -74,7 +72,7 @@ def best_point(
             values = np.where(condition.holds(parts_at(condition.metric, counts).value), values, np.nan)
         return values
 
-    blocks = [slice(start, start + _BLOCK) for start in range(0, len(candidates), _BLOCK)] if among is None else [among]
+    blocks = [slice(start, start + BLOCK) for start in range(0, len(candidates), BLOCK)] if among is None else [among]
     peaks = np.array([np.fmax.reduce(merits(block), initial=-np.inf) for block in blocks])
     if peaks.max() == -np.inf:
         return None

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tallymark.core.arrays import Floats, divide
+from tallymark.core.arrays import Floats, divide, dot
 from tallymark.core.curves import Curve, steps
 from tallymark.core.metrics.definition import Source, metric
 
@@ -18,18 +18,12 @@ class Ranked(NamedTuple):
     base: Floats
 
 
-def _dot(a: Floats, b: Floats) -> Floats:
-    # einsum, unlike BLAS, starts no threads of its own.
-    total: Floats = np.einsum("...i,...i->...", a, b)
-    return total
-
-
 @metric(Source.CURVE, "P(positive's score > negative's), ties counting half", default=True, when_undefined="null")
 def roc_auc(curve: Curve, k: int) -> Ranked:
     """Chance that a real positive scores higher than a real negative."""
     pairs = curve.positives * curve.negatives
     # A positive loses to the negatives above it and half of those beside it: the mean of two running totals.
-    lost = (_dot(curve.gained, curve.fp) + _dot(curve.gained[..., 1:], curve.fp[..., :-1])) / 2
+    lost = curve.area(lambda tp, fp, before: fp + before) / 2
     value = np.clip(divide(pairs - lost, pairs), 0, 1)
 
     def slopes() -> tuple[Floats, Floats]:
@@ -43,12 +37,11 @@ def roc_auc(curve: Curve, k: int) -> Ranked:
 @metric(Source.CURVE, "Σ (rise in recall) · precision, over thresholds", default=True)
 def average_precision(curve: Curve, k: int) -> Ranked:
     """Mean precision at the thresholds where positives are found: the area under the precision-recall steps."""
-    precision = curve.tp / curve.flagged
-    value = np.minimum(divide(_dot(curve.gained, precision), curve.positives), 1)
+    value = np.minimum(divide(curve.area(lambda tp, fp, before: tp / (tp + fp)), curve.positives), 1)
 
     def slopes() -> tuple[Floats, Floats]:
         # A row also changes the precision at every lower threshold.
-        reach = curve.gained / curve.flagged
+        precision, reach = curve.tp / curve.flagged, curve.gained / curve.flagged
         raised, lowered = (np.cumsum((reach * part)[::-1])[::-1] for part in (1 - precision, precision))
         return (precision - value + raised) / curve.positives, -lowered / curve.positives
 
@@ -62,8 +55,8 @@ class _Top:
         width = steps(depth)
         room = np.expand_dims(size, -1) - (depth - width)
         self.inside = np.clip(np.divide(room, width, out=np.zeros_like(width), where=width > 0), 0, 1)
-        self.hits = _dot(self.inside, curve.gained)
-        self.mass = _dot(self.inside, steps(curve.flagged))
+        self.hits = dot(self.inside, curve.gained)
+        self.mass = dot(self.inside, steps(curve.flagged))
         self.curve = curve
 
     def precision_at_cut(self) -> float:
