@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tallymark.core.arrays import Bools, Floats, Ints, distinct, sum_by
+from tallymark.core.arrays import Bools, Floats, Ints, sum_by
 from tallymark.core.counts import Agreement, Counts, Distances
 from tallymark.core.rows import Answers, LabelSets, Rows, are_right, fingerprint
 
@@ -24,20 +24,23 @@ class Cells:
     def of(cls, rows: Rows) -> "Cells":
         sides = [rows.truth, *(model.predicted for model in rows.models if model.predicted is not None)]
         cells: list[Answers]
-        places: Ints
         if isinstance(rows.truth, LabelSets):
             keys = np.sum([fingerprint(side, salt) for salt, side in enumerate(sides)], axis=0)
             _, first, places = np.unique(keys, return_index=True, return_inverse=True)
-            cells = [side[first] for side in sides]
+            cells, (_, mass, square) = [side[first] for side in sides], _totals(places, rows)
         else:
             size, joint = len(rows.classes), rows.truth.astype(np.int64)
             for side in sides[1:]:
                 joint *= size
                 joint += np.asarray(side)
-            found, places = distinct(joint, size ** len(sides))
+            if size ** len(sides) <= 4 * len(joint) + 1024:
+                found, mass, square = _totals(joint, rows)
+            else:
+                # Too many possible cells to give each a counter.
+                found, places = np.unique(joint, return_inverse=True)
+                _, mass, square = _totals(places, rows)
             cells = list(np.unravel_index(found, (size,) * len(sides)))
-        mass = sum_by(places, rows.mass, 0)
-        return cls(cells[0], tuple(cells[1:]), mass, mass if rows.weight is None else sum_by(places, rows.square, 0))
+        return cls(cells[0], tuple(cells[1:]), mass, square)
 
     @classmethod
     def binary(cls, counts: Counts, squares: Counts) -> "Cells":
@@ -45,6 +48,14 @@ class Cells:
         found = np.array([3, 1, 2, 0])[counts.stacked[[3, 1, 2, 0]] > 0]
         truth, predicted = np.array([[1, 0, 1, 0], [1, 1, 0, 0]])[:, found]
         return cls(truth, (predicted,), counts.stacked[found], squares.stacked[found])
+
+
+def _totals(keys: Ints, rows: Rows) -> tuple[Ints, Floats, Floats]:
+    """The keys that some row has, and the mass and the squared weight of each."""
+    sums = sum_by(keys, rows.mass, 0)
+    found = sums.nonzero()[0]
+    mass = sums[found]
+    return found, mass, mass if rows.weight is None else sum_by(keys, rows.square, 0)[found]
 
 
 def _weigh(amounts: Floats, mass: Floats) -> Floats:

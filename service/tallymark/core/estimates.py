@@ -1,7 +1,7 @@
 """Metric values with their uncertainty, and the averaging that all per-class metrics share."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,9 @@ class Plan:
     seed: int = 0
     averages: bool = True
     prevalence: float | None = None
+
+    def only(self, metrics: Sequence[Metric]) -> "Plan":
+        return self if metrics == self.metrics else replace(self, metrics=metrics)
 
 
 @dataclass(slots=True)

@@ -1,6 +1,6 @@
 """Rows in, every requested metric out. The report, the comparison and the gate all read this."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -35,13 +35,13 @@ def evaluate(rows: Rows, plan: Plan) -> list[View]:
         counts[: len(counters)] = [agreement.classes for agreement in agreements]
         support, reported = agreements[0].classes.actual, [counter.reported for counter in counters]
         if of_labels := [metric for metric in plan.metrics if not metric.from_scores]:
-            found = from_counts(cells, counters, agreements, replace(plan, metrics=of_labels))
+            found = from_counts(cells, counters, agreements, plan.only(of_labels))
     else:
         support = rows.support
         reported = [np.flatnonzero(support) if rows.selected is None else rows.selected] * len(rows.models)
 
     if of_scores := [metric for metric in plan.metrics if metric.from_scores]:
-        more = from_scores(rows, reported, replace(plan, metrics=of_scores))
+        more = from_scores(rows, reported, plan.only(of_scores))
         found = [{**first, **second} for first, second in zip(found, more, strict=True)]
     if views > 1:
         reported.append(np.union1d(*reported) if rows.selected is None else rows.selected)

@@ -49,7 +49,7 @@ def scored_rows(rows: Rows, model: Model, k: int) -> ScoredRows:
 
 def from_scores(rows: Rows, reported: Sequence[Ints], plan: Plan, visit: Visitor | None = None) -> list[Estimates]:
     """One entry a model, and for two models a third with the paired differences. `visit` sees each class's curve."""
-    ranking = replace(plan, metrics=[metric for metric in plan.metrics if metric.per_class])
+    ranking = plan.only([metric for metric in plan.metrics if metric.per_class])
     overall = [metric for metric in plan.metrics if not metric.per_class]
     if plan.intervals or overall or (rows.task == "multilabel" and plan.averages):
         rows = rows.in_fixed_order()

@@ -64,7 +64,7 @@ class Spelling:
     @classmethod
     def among(cls, labels: Collection[str], *, ignore_case: bool = False) -> "Spelling":
         """`labels` are all the canonical labels in the rows."""
-        others = {label for label in labels if label not in _BOOLEAN_DIGITS}
+        others = set(labels).difference(_BOOLEAN_DIGITS)
         return cls(ignore_case, booleans_as_digits=bool(others) and others <= {"0", "1"})
 
     def settle(self, label: str) -> str:

@@ -31,6 +31,9 @@ _DELIMITED = re.compile(rb"(?!\s*+[{\[])[^,;\t|]{0,1000}+[,;\t|]")
 
 def read_body(kind: Kind, body: Text, headers: Mapping[str, str], query: TextOptions, limits: Limits) -> Job:
     """`headers` has lower-case names. `body` is as it came over the wire."""
+    # The commonest request, and the one in the greatest hurry.
+    if body[:1] == b"{" and headers.get("content-type") == "application/json" and "content-encoding" not in headers:
+        return read_json_object(kind, body, query, limits)
     source = _source(body, headers, limits)
     if content_type(source.media_type)[0] == _FORM:
         parts = _parts(source, limits)

@@ -62,8 +62,12 @@ def decode(text: Text | msgspec.Raw) -> Any:
 def refuse_repeated_keys(text: Text, members: Mapping[str, msgspec.Raw]) -> None:
     """msgspec keeps the last value of a repeated key. Each Raw is a view of `text`, so an earlier one is a gap."""
 
+    # What the members, with their quotes, colons and commas, leave over is too short to be another, such as "":0,
+    if len(text) - 1 - sum(len(key) + len(raw) + 4 for key, raw in members.items()) < 5:
+        return
+
     def address(view: Any) -> int:
-        return int(np.frombuffer(view, np.uint8).ctypes.data)
+        return int(np.frombuffer(view, np.uint8).__array_interface__["data"][0])
 
     base, end = address(text), 0
     for start, size in sorted((address(raw) - base, len(raw)) for raw in members.values()):

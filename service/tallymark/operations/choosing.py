@@ -136,9 +136,7 @@ class Chooser:
             ]
         cells = Cells.binary(counts, squares)
         counter = Counter(cells.truth, cells.predicted[0], 2, None, self.plan.beta)
-        (found,) = from_counts(
-            cells, [counter], [counter.agreement(cells.mass)], replace(self.plan, metrics=self.at_point)
-        )
+        (found,) = from_counts(cells, [counter], [counter.agreement(cells.mass)], self.plan.only(self.at_point))
         return [estimate[1] if name.metric.per_class else estimate for name, estimate in found.items()]
 
     def _curve(self, candidates: Candidates, keep: list[int]) -> dict[str, Any]:

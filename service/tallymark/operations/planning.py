@@ -59,13 +59,16 @@ def named_metrics(names: Sequence[str], rows: Rows) -> list[Metric]:
     return list(dict.fromkeys(NAMES[name].metric for name in names))
 
 
-def default_metrics(rows: Rows, options: MetricOptions) -> list[Metric]:
+def asked_by_default(options: MetricOptions) -> list[Metric]:
     """Setting beta or k is taken as asking for the metrics that use it."""
-    asked = (
-        metric
-        for metric in METRICS.values()
-        if metric.default or (metric.option and getattr(options, metric.option) is not None)
-    )
+    return [
+        each for each in METRICS.values() if each.default or (each.option and getattr(options, each.option) is not None)
+    ]
+
+
+def default_metrics(rows: Rows, options: MetricOptions) -> list[Metric]:
+    scored = rows.models[0].scores is not None
+    asked = [metric for metric in asked_by_default(options) if scored or not metric.from_scores]
     found = [metric for metric in asked if obstacle(metric, rows, options) is None]
     if not found:
         raise InputError(

@@ -17,7 +17,7 @@ from tallymark.limits import Limits
 from tallymark.operations.cautions import reversed_scores, uneven_weights
 from tallymark.operations.choosing import Chooser
 from tallymark.operations.costs import check_memory, check_work, memory, work
-from tallymark.operations.planning import named_metrics, obstacle, plan_of
+from tallymark.operations.planning import asked_by_default, named_metrics, obstacle, plan_of
 from tallymark.operations.prepare import prepare
 from tallymark.operations.presenting import Scribe, amounts, calibration_bins, display_names, envelope
 from tallymark.schemas.options import SweepOptions
@@ -76,11 +76,7 @@ def _swept_classes(rows: Rows) -> list[int]:
 
 
 def _metrics(rows: Rows, options: SweepOptions) -> list[Metric]:
-    implied = [
-        metric.name
-        for metric in METRICS.values()
-        if metric.per_class and metric.option and getattr(options, metric.option) is not None
-    ]
+    implied = [metric.name for metric in asked_by_default(options) if metric.per_class and metric.option]
     metrics = named_metrics(options.metrics or [*_DEFAULT_METRICS, *implied], rows)
     for metric in metrics:
         if metric.from_scores and (error := obstacle(metric, rows, options)):

@@ -61,7 +61,7 @@ def _items(column: Labels | LabelLists) -> Labels:
 
 
 def _recode(labels: Labels, new: Mapping[int, int], size: int) -> Ints:
-    if all(code == number for code, number in new.items()):
+    if list(new) == list(new.values()):
         return labels.codes.astype(code_type(size), copy=False)
     table = np.zeros(len(labels.values), dtype=code_type(size))
     table[list(new)] = list(new.values())
@@ -73,7 +73,7 @@ def _canonical(
 ) -> dict[int, str]:
     labels, most = _items(column), limits.max_label_chars
     found = {code: canonical(labels.values[code], ignore_case=ignore_case) or "" for code in labels.used()}
-    if any(len(label) > most for label in found.values()):
+    if max(map(len, found.values()), default=0) > most:
         rows = column.where(lambda text: len(canonical(text, ignore_case=ignore_case) or "") > most)
         fix = f"Check that this is the right column, or raise {ENV_PREFIX}MAX_LABEL_CHARS."
         raise columns.refuse("limit_exceeded", role, rows, lambda row: f"a label has over {most:,} characters", fix)
@@ -89,18 +89,21 @@ def encode_labels(
     limits.check("max_classes", len(options.labels or ()), "classes in labels")
     limits.check("max_label_chars", max(map(len, options.labels or [""])), "characters in a label")
     by_role = {role: _canonical(columns, role, column, options.ignore_case, limits) for role, column in given.items()}
-    spelling = Spelling.among(
-        {label for each in by_role.values() for label in each.values()}, ignore_case=options.ignore_case
-    )
-    by_role = {role: {code: spelling.settle(label) for code, label in each.items()} for role, each in by_role.items()}
-    seen = {label for each in by_role.values() for label in each.values()}
+    seen = set().union(*(each.values() for each in by_role.values()))
+    spelling = Spelling.among(seen, ignore_case=options.ignore_case)
+    if spelling.booleans_as_digits:
+        by_role = {
+            role: {code: spelling.settle(label) for code, label in each.items()} for role, each in by_role.items()
+        }
+        seen = set(map(spelling.settle, seen))
     plain = Vocabulary(shaped.multilabel, by_role, seen, spelling)
     if all_truth is not None:
         plain = replace(plain, ever_seen=seen | plain.all_in(all_truth))
-    if shaped.indicators is None:
+    if shaped.indicators is not None:
+        return replace(plain, indicators=plain.names(shaped.indicators, "the indicator columns"))
+    if any(map(is_fraction, seen)):
         _refuse_scores_as_labels(columns, plain, set(plain.names(options.labels, "labels") or ()))
-        return plain
-    return replace(plain, indicators=plain.names(shaped.indicators, "the indicator columns"))
+    return plain
 
 
 def _refuse_scores_as_labels(columns: Columns, vocabulary: Vocabulary, listed: set[str]) -> None:
