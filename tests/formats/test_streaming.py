@@ -1,6 +1,7 @@
 """Files read in batches."""
 
 import gzip
+from dataclasses import replace
 
 import pytest
 
@@ -32,7 +33,8 @@ def test_batches_stay_within_the_limits_and_know_their_rows(tmp_path, media_type
 def test_constants_are_columns(media_type):
     request = KINDS["report"].parse({"slices": ["region", "day"]}, {})
     source = Source("", WRITERS[media_type]({"y_pred": ["a", "b"]}), media_type, {"day": None})
-    (batch,) = stream_table(request, source, LIMITS, {"region": "EU", "y_true": "a", "sample_weight": "0.5"})
+    folders = {"region": "EU", "y_true": "a", "sample_weight": "0.5"}
+    (batch,) = stream_table(request, replace(source, constants=source.constants | folders), LIMITS)
     assert {name: texts(column) for name, column in batch.slices.items()} == {"region": ["EU"] * 2, "day": [None] * 2}
     assert (texts(batch.y_true), batch.sample_weight.tolist()) == (["a", "a"], [0.5, 0.5])
 

@@ -217,3 +217,11 @@ def test_indicator_columns_with_the_same_names_pair_by_name(api):
 def test_a_likely_misreading_gets_a_warning(api, body, settled_by, code):
     assert code in codes(api.ask("report", **body))
     assert code not in codes(api.ask("report", **body | settled_by))
+
+
+def test_slice_values_that_look_alike_get_a_warning(api):
+    body = {"y_true": [0, 1], "y_pred": [0, 1], "slices": {"region": ["EU", "eu"]}}
+    assert ["similar_labels" in codes(api.ask("report", **body, ignore_case=fold)) for fold in (False, True)] == [
+        True,
+        False,
+    ]

@@ -101,7 +101,7 @@ def doubts(labels: Collection[str]) -> dict[str, str]:
     if words and (groups := _look_alikes(labels)):
         shown = "; ".join(listing(group, 3) for group in groups[:5])
         found["similar_labels"] = (
-            f"These look alike but were counted as separate classes: {shown}. "
+            f"These look alike but were kept apart: {shown}. "
             "Correct them, or set ignore_case=true if they differ only in letter case."
         )
     return found

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -42,13 +41,11 @@ def read_tables(request: Request, parts: Mapping[str, Sequence[Source]], limits:
     return _columns(request, read, matching_rows(read, limits) if others else {PARTS[0]: None})
 
 
-def stream_table(
-    request: Request, source: Source, limits: Limits, constants: Mapping[str, str | None] = MappingProxyType({})
-) -> Iterator[Columns]:
+def stream_table(request: Request, source: Source, limits: Limits) -> Iterator[Columns]:
     """A table of any size, in batches to which the limits apply one by one."""
     wants, most = wants_of(request), min(_STREAM_ROWS, limits.max_rows)
     enough = min(_STREAM_BYTES, limits.max_decoded_bytes // 4)
-    with open_table(replace(source, constants={**source.constants, **constants}), _names(wants), limits) as table:
+    with open_table(source, _names(wants), limits) as table:
         gathering = Gathering(Budget(limits))
         for layout, batch, first_row in _batches(source.name, table, wants, most):
             if gathering.part.rows + batch.rows > most or gathering.budget.decoded > enough:

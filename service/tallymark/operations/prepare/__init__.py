@@ -7,7 +7,7 @@ import numpy as np
 
 from tallymark.core.arrays import Ints
 from tallymark.core.columns import AMOUNT_ROLES, Columns
-from tallymark.core.labels import in_order
+from tallymark.core.labels import doubts, in_order
 from tallymark.core.rows import Rows
 from tallymark.errors import InputError, listing
 from tallymark.limits import Limits
@@ -70,6 +70,9 @@ def _prepare(columns: Columns, unused: Sequence[str], options: Options, limits: 
     rows = build_rows(words, shaped.columns, options, limits, notes)
     if columns.slices:
         rows = replace(rows, slices=encode_slices(shaped.columns, options, limits))
+        for column in rows.slices.values():
+            if message := doubts([value for value in column.values if value]).get("similar_labels"):
+                notes.setdefault("similar_labels", message)
     lost = _lost(columns, rows, words, options, limits) if "rows_dropped" in notes else Lost()
     if gone := [*lost.classes, *(f"{name} = {value}" for name, values in lost.slices.items() for value in values)]:
         notes["rows_dropped"] += f" No row is left of {listing(gone)}."
