@@ -60,6 +60,8 @@ def test_reads_as_clean(name):
         ("y_true,y_score\n1,91%\n", "invalid_value", 2, "'91%' is not a number"),
         ("y_true;y_score\n1;0,5\n0;1.234\n", "invalid_value", 3, "one decimal mark"),
         ("y_true;y_pred;sample_count\n1;1;12\n0;0;1,000\n", "invalid_value", 3, "thousands separator"),
+        ("y_true;y_pred;sample_count\n1;1;12\n0;0;1.000\n", "invalid_value", 3, "'1.000' could have"),
+        ("y_true;y_pred;sample_weight\n1;1;2.500\n0;0;750\n", "invalid_value", 2, "'2.500' could have"),
         ('y_true,y_pred\na,a\nb,"b\nc,c\n', "unreadable", 3, "never closes"),
         ('y_true,y_pred,note\na,a,"x\nb,b,y\nc,c,"z\n', "unreadable", 2, "closes in the middle"),
         ("y_true,y_pred\na,a\né,a\n".encode("cp1252"), "unreadable", 3, "charset="),
@@ -101,6 +103,10 @@ ROWS = "0,0\n1,1\n1,0\n" * 10
         (f"y_true,y_pred\n(0/1),(0/1)\n{ROWS}", 2),
         ("y_true,y_pred\n-,-\ncat,cat\ndog,cat\n", 2),
         ("| y_true | y_pred |\n|---|---|\n| cat | cat |\n| dog | cat |\n", 2),
+        (f"y_true,y_pred\n{ROWS}Subtotal,Subtotal\n{ROWS}Subtotal,Subtotal\n{ROWS}", 32),
+        (f"y_true,y_pred\n{ROWS}20,10\n{ROWS}20,10\n", 32),
+        ("y_true,y_pred\ncat,cat\ndog,cat\nNorth Total,2\ncat,dog\ndog,dog\n", 4),
+        ("y_true,y_pred\n" + (ROWS * 200 + "4000,2000\n") * 2, 6002),
     ],
     ids=lambda value: str(value)[-24:],
 )
@@ -109,9 +115,18 @@ def test_totals_and_units_get_a_warning(body, line):
     assert warnings["suspicious_row"].startswith(f"Line {line} ")
 
 
-@pytest.mark.parametrize("body", ["total,total\ndate,date\ntotal,total\n", f"{ROWS}2,2\n", "a,a\nb,b\nc,c\n"])
+@pytest.mark.parametrize(
+    "body",
+    ["total,total\ndate,date\ntotal,total\n", f"{ROWS}2,2\n", "a,a\nb,b\nc,c\n", "0,0\n" * 20 + "1,1\n1,1\n2,2\n2,2\n"],
+)
 def test_ordinary_classes_do_not(body):
     assert read("y_true,y_pred\n" + body).columns.notes == {}
+
+
+@pytest.mark.parametrize("weights", [["1.000", "2.500"], ["2", "1.500", "0.5"], ["3", "1.25"]])
+def test_points_that_cannot_be_thousands_separators_are_decimal_among_semicolons(weights):
+    body = "y_true;y_pred;sample_weight\n" + "".join(f"1;1;{weight}\n" for weight in weights)
+    assert read(body).columns.sample_weight.tolist() == list(map(float, weights))
 
 
 def test_printed_lists_get_a_warning():

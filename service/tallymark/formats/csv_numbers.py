@@ -15,7 +15,7 @@ from tallymark.formats.arrow_buffers import from_texts
 # What R, SQL exports and spreadsheets write for a missing number.
 MISSING = ["", "NA", "N/A", "#N/A", "<NA>", "NULL", "null", "None", "\\N"]
 _NUMBER = re.compile(r"[-+]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?|inf|infinity|nan)", re.IGNORECASE)
-_THOUSANDS = r"^[-+]?[1-9][0-9]{0,2},[0-9]{3}$"
+_THOUSANDS = {mark: rf"^[-+]?[1-9][0-9]{{0,2}}[{mark}][0-9]{{3}}$" for mark in ",."}
 _SCIENTIFIC = re.compile(r"\s*-?[0-9](\.[0-9]{1,18})?[eE]\+[01][0-9]\s*")
 _WHOLE_WITH_COMMA = re.compile(r"\s*(-?(?:0|[1-9][0-9]*)),00?\s*")
 
@@ -34,16 +34,18 @@ def respell_with_commas(label: str) -> str:
 
 @dataclass
 class NumberColumn:
-    """One column's text as floats, a batch at a time. It remembers having seen a decimal comma."""
+    """One column's text as floats, a batch at a time. It remembers which decimal mark it has seen."""
 
-    allows_commas: bool
-    has_commas: bool = False
+    separator: str
+    mark: str | None = None
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether a point is surely a decimal one. Semicolons come from countries where 1.000 is a thousand."""
+        return self.mark == "." or (self.mark is None and self.separator != ";")
 
     def parse(self, texts: Any, fault: Callable[[str, int], Fault]) -> Any:
         import pyarrow.compute as pc
-
-        def holds(pattern: str) -> Any:
-            return pc.match_substring_regex(texts, pattern)
 
         def refuse(is_bad: Callable[[str], object], problem: str, fix: str) -> InputError:
             bad = [(row, text) for row, text in enumerate(texts.to_pylist()) if text and is_bad(text)]
@@ -52,14 +54,21 @@ class NumberColumn:
 
         texts = pc.utf8_trim_whitespace(texts)
         texts = pc.if_else(pc.is_in(texts, from_texts(MISSING)), pa.nulls(len(texts), texts.type), texts)
-        commas = pc.sum(pc.match_substring(texts, ",")).as_py() if self.allows_commas else 0
-        mark = "," if commas or self.has_commas else "."
-        if commas and not self.has_commas and commas == pc.sum(holds(_THOUSANDS)).as_py():
-            fix = "Write numbers with a decimal point and no thousands separator."
-            raise refuse(lambda text: "," in text, "could have a decimal comma or a thousands separator", fix)
-        self.has_commas = mark == ","
+        commas, points = (pc.sum(pc.match_substring(texts, each)).as_py() or 0 for each in ",.")
+        commas = 0 if self.separator == "," else commas
+        mark = "," if commas or self.mark == "," else "."
+        # Points on every row are what a fixed number of decimals looks like.
+        doubtful = commas or (0 if self.is_plain or points == len(texts) - texts.null_count else points)
+        if (
+            doubtful
+            and self.mark != ","
+            and doubtful == pc.sum(pc.match_substring_regex(texts, _THOUSANDS[mark])).as_py()
+        ):
+            fix = "Write numbers with no thousands separator, and with other than three decimals."
+            raise refuse(lambda text: mark in text, "could have a decimal mark or a thousands separator", fix)
+        self.mark = mark if commas or points else self.mark
         try:
-            if self.has_commas and pc.any(pc.match_substring(texts, ".")).as_py():
+            if mark == "," and points:
                 raise pa.ArrowInvalid
             return pc.cast(pc.replace_substring(texts, ",", ".") if commas else texts, pa.float64())
         except pa.ArrowInvalid:

@@ -36,7 +36,7 @@ class CsvTable:
 
     def batches(self, fields: Sequence[Field]) -> Iterator[Batch]:
         allows_commas = self._csv.separator != ","
-        self._numbers = {field.place: NumberColumn(allows_commas) for field in fields if field.use == "number"}
+        self._numbers = {field.place: NumberColumn(self._csv.separator) for field in fields if field.use == "number"}
         held, last, done = None, None, 0
         for block, parsed, lines in self._blocks(fields):
             if not parsed.rows:
@@ -99,7 +99,7 @@ class CsvTable:
         floats = {
             place: pa.float64()
             for place in self._numbers.keys() - {field.place for field in fields if field.use != "number"}
-            if not self._numbers[place].has_commas
+            if self._numbers[place].is_plain
         }
         parsed = parse_tidy(block, self._csv, texts | floats)
         if parsed is None and floats:

@@ -150,20 +150,26 @@ class Gathering:
         if len(rows := stray_rows.repeated_headers({layout.column(key): column for key, column in labels.items()})):
             fix = "Remove it, or send the files separately."
             raise part.refuse("invalid_value", next(iter(labels)), rows, lambda row: "the header is repeated", fix)
+        if (row := stray_rows.first_subtotal(list(labels.values()))) is not None:
+            self._note_stray_row(row, [column[row] or "" for column in labels.values()], "totals")
         for row, cells, is_first in self._edges:
             totals = stray_rows.looks_like_totals(row, () if is_first else cells, list(labels.values()), slices)
             if totals or (is_first and stray_rows.looks_like_units(row, list(labels.values()))):
-                fault = part.fault("", next(iter(part.columns)), row)
-                part.notes["suspicious_row"] = (
-                    f"Line {fault.line}{fault.message} ({quote(', '.join(cells), 80)}) looks like a row of "
-                    f"{'units or totals' if is_first else 'totals'}, but was counted as data. Remove it if it is not."
-                )
+                self._note_stray_row(row, cells, "units or totals" if is_first else "totals")
         for key, column in labels.items():
             if stray_rows.look_like_lists(column):
                 part.notes["lists_as_text"] = (
                     f"Each cell of {quote(layout.column(key))} looks like a list, but was read as one label. For sets "
                     "of labels, send a 0/1 column per class, or lists in JSON Lines, Parquet or Arrow."
                 )
+
+    def _note_stray_row(self, row: int, cells: Sequence[str], kind: str) -> None:
+        fault = self.part.fault("", next(iter(self.part.columns)), row)
+        self.part.notes.setdefault(
+            "suspicious_row",
+            f"Line {fault.line}{fault.message} ({quote(', '.join(cells), 80)}) looks like a row of {kind}, "
+            "but was counted as data. Remove it, and any like it, if it is not.",
+        )
 
 
 def add_cells(builder: Any, cells: Any, respell: Callable[[str], str] | None = None) -> None:

@@ -1,6 +1,8 @@
 """Tables in JSON: an array of rows, JSON Lines, or a file that holds one object of columns."""
 
+import json
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
@@ -32,7 +34,7 @@ Piece = tuple[list[Any], Callable[[int], int | None]]
 class JsonRows:
     """Read twice, because writers leave out the keys of nulls, so a column may first show in the last row."""
 
-    def __init__(self, pieces: Callable[[], Iterator[Piece]], limits: Limits) -> None:
+    def __init__(self, pieces: Callable[[], Iterator[Piece]], source: Source, limits: Limits) -> None:
         self._pieces = pieces
         names: dict[str, None] = {}
         count = 0
@@ -45,7 +47,7 @@ class JsonRows:
             names.update(dict.fromkeys(chain.from_iterable(rows)))
             check_columns(len(names), limits)
             count += len(rows)
-        self.header = Header(list(names))
+        self.header = Header([*names, *_repeated_keys(source)])
         self.rows: int | None = count
 
     def batches(self, fields: Sequence[Field]) -> Iterator[Batch]:
@@ -73,7 +75,7 @@ class JsonColumns:
 
 
 def open_json_lines(source: Source, limits: Limits) -> JsonRows:
-    return JsonRows(partial(_line_pieces, source, limits), limits)
+    return JsonRows(partial(_line_pieces, source, limits), source, limits)
 
 
 def open_json(source: Source, limits: Limits) -> JsonRows | JsonColumns:
@@ -89,8 +91,18 @@ def open_json(source: Source, limits: Limits) -> JsonRows | JsonColumns:
             return open_json_lines(source, limits)
         raise unreadable(error) from None
     if value[0] == ord("["):
-        return JsonRows(lambda: ((rows, no_line) for rows in _array_pieces(value, limits)), limits)
+        return JsonRows(lambda: ((rows, no_line) for rows in _array_pieces(value, limits)), source, limits)
     return JsonColumns(columns, limits) if (columns := _columns(value, limits)) else open_json_lines(source, limits)
+
+
+def _repeated_keys(source: Source) -> list[str]:
+    """Those of the first row, which make a column ambiguous. A SQL join of two tables repeats them in every row."""
+    head = source.head().decode(source.charset, errors="ignore")
+    try:
+        pairs, _ = json.JSONDecoder(object_pairs_hook=list).raw_decode(head, head.index("{"))
+    except (ValueError, RecursionError):
+        return []
+    return [key for key, count in Counter(key for key, _ in pairs).items() if count > 1]
 
 
 def _one_value(text: Text) -> memoryview:

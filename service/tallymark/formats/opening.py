@@ -111,5 +111,5 @@ class _WithConstants:
         name, value = self._constants[field.place - self._width]
         one = from_texts([value])
         if field.use == "number":
-            one = NumberColumn(allows_commas=False).parse(one, lambda message, row: Fault(message, name, row))
+            one = NumberColumn(separator=",").parse(one, lambda message, row: Fault(message, name, row))
         return pa.DictionaryArray.from_arrays(from_numbers(np.zeros(rows, np.int8)), one)

@@ -1,12 +1,13 @@
 """Lines of a text file that are not data, yet read as labels: totals, units and a repeated header."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
-from tallymark.core.arrays import Ints
+from tallymark.core.arrays import Floats, Ints
 from tallymark.core.columns import Labels
 from tallymark.core.labels import canonical
 from tallymark.formats.lookup import folded
@@ -17,6 +18,8 @@ _TOTAL = re.compile(
     r"( \(?(of|all|rows|count|général|general)\b.*)? ?:?",
     re.IGNORECASE,
 )
+# A spreadsheet puts the group's name first, as in "North Total".
+_GROUP_TOTAL = re.compile(rf"(.{{1,80}} )?{_TOTAL.pattern}", re.IGNORECASE)
 _SUMMARY = re.compile(r"(all|overall|average|avg|mean|count|n ?= ?[0-9]+) ?:?", re.IGNORECASE)
 _UNIT = re.compile(
     r"[(\[<].*[)\]>]|[-\u2013\u2014=:+%#]+|0 ?[-/] ?1|n/a"
@@ -64,6 +67,34 @@ def looks_like_totals(row: int, cells: Sequence[str], labels: Sequence[Labels], 
     )
 
 
+def first_subtotal(labels: Sequence[Labels]) -> int | None:
+    """The first row that looks like the total of a group, wherever it stands."""
+    rows = [int(row) for column in labels for row in _named_totals(column, labels)[:1]]
+    sums = {_first_running_sum(column) for column in labels}
+    return min(rows, default=sums.pop() if len(sums) == 1 else None)
+
+
+def _named_totals(column: Labels, labels: Sequence[Labels]) -> Ints:
+    """A real class called "total", as on a receipt, stands among words and is both true and predicted."""
+    names = {value for value in column.values if value and _GROUP_TOTAL.fullmatch(value.strip())}
+    if names and not _are_whole(value for value in column.values if value not in names):
+        names -= set.intersection(*({value for value in each.values if value} for each in labels))
+    return column.where(names.__contains__) if names else np.empty(0, np.int64)
+
+
+def _first_running_sum(column: Labels) -> int | None:
+    """Among 0s and 1s, the first larger number, if it and the next each add up the rows since the one before."""
+    if len(column) < _MANY_ROWS or (numbers := _numbers(column)).max() < 2:
+        return None
+    # Classes 2 and up show in the first rows, which saves a pass over the rest.
+    for codes in (column.codes[:4096], column.codes):
+        values = numbers[codes]
+        ends = np.flatnonzero(values > 1)[:2].tolist()
+        if any(values[start + 1 : end].sum() != values[end] for start, end in pairwise([-1, *ends])):
+            return None
+    return ends[0] if len(ends) > 1 else None
+
+
 def _text(column: Labels, row: int) -> str:
     return (column[row] or "").strip()
 
@@ -80,14 +111,22 @@ def _is_word_among_numbers(column: Labels, row: int) -> bool:
     text = _text(column, row)
     if len(column) < _MANY_ROWS or not text or _WHOLE.fullmatch(canonical(text) or ""):
         return False
-    others = (canonical(value) for value in column.values if value != column[row])
-    return all(value is None or _WHOLE.fullmatch(value) for value in others)
+    return _are_whole(value for value in column.values if value != column[row])
+
+
+def _are_whole(values: Iterable[str | None]) -> bool:
+    return all(text is None or _WHOLE.fullmatch(text) for text in map(canonical, values))
+
+
+def _numbers(column: Labels) -> Floats:
+    """Each distinct label as a whole number, or 0."""
+    return np.array([text if _WHOLE.fullmatch(text := canonical(value) or "") else 0 for value in column.values], float)
 
 
 def _is_sum(column: Labels, row: int) -> bool:
-    numbers = [int(text) if _WHOLE.fullmatch(text := canonical(value) or "") else 0 for value in column.values]
+    numbers = _numbers(column)
     own = numbers[column.codes[row]]
-    return len(column) >= _MANY_ROWS and own > 1 and np.array(numbers, np.float64)[column.codes].sum() == 2 * own
+    return len(column) >= _MANY_ROWS and own > 1 and numbers[column.codes].sum() == 2 * own
 
 
 def look_like_lists(column: Labels) -> bool:
