@@ -67,6 +67,11 @@ def test_the_best_threshold_can_be_copied_exactly():
     assert ["threshold", "0.3333333333333333"] in words(text)
 
 
+def test_a_cost_reads_as_an_amount():
+    result = tallymark.sweep([1, 0, 1], [0.1, 0.5, 0.9], objective="cost", cost_fp=1500, cost_fn=4000)
+    assert ["cost", "1,500"] in words(write(result))
+
+
 def test_a_long_curve_is_thinned_around_best():
     scores = [each / 150 for each in range(150)]
     lines = words(write(tallymark.sweep([each >= 52 for each in range(150)], scores)))

@@ -167,7 +167,11 @@ def _keys(entries: Iterable[Measured]) -> list[str]:
 
 
 def _figure(entry: Measured, key: str, style: Style = "metric") -> Cell:
-    return Figure(entry.metrics[key], entry.intervals.get(key), style) if key in entry.metrics else ""
+    return Figure(entry.metrics[key], entry.intervals.get(key), _style(key, style)) if key in entry.metrics else ""
+
+
+def _style(key: str, usual: Style = "metric") -> Style:
+    return "amount" if key == "cost" else usual
 
 
 def _summary_keys(card: r.Scorecard) -> list[str]:
@@ -264,7 +268,7 @@ def _curve(result: r.Sweep, curve: r.CurvePoints) -> Table:
     rows = [
         [
             Figure(threshold, style="exact"),
-            *(Figure(values[at]) for values in curve.metrics.values()),
+            *(Figure(values[at], style=_style(key)) for key, values in curve.metrics.items()),
             *(amount(getattr(curve, key)[at]) for key in FOUR_COUNTS),
             marks.get(threshold, ""),
         ]
