@@ -123,6 +123,12 @@ def test_ordinary_classes_do_not(body):
     assert read("y_true,y_pred\n" + body).columns.notes == {}
 
 
+def test_a_refusal_mentions_the_totals_row_that_may_have_caused_it():
+    error = refusal("id,y_true,y_score\n1,1,0.9\n2,1,0.4\n3,0,0.2\nTotal,2,1.5\n")
+    assert error.code == "pos_label_required"
+    assert "Line 5 ('Total, 2, 1.5') looks like a row of totals" in error.detail
+
+
 @pytest.mark.parametrize("weights", [["1.000", "2.500"], ["2", "1.500", "0.5"], ["3", "1.25"]])
 def test_points_that_cannot_be_thousands_separators_are_decimal_among_semicolons(weights):
     body = "y_true;y_pred;sample_weight\n" + "".join(f"1;1;{weight}\n" for weight in weights)

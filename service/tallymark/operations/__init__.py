@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from tallymark.core.columns import Columns
+from tallymark.errors import InputError
 from tallymark.limits import Limits
 from tallymark.operations.compare import compare
 from tallymark.operations.confusion import confusion
@@ -19,4 +20,10 @@ _BY_NAME: Mapping[str, Callable[[Columns, Any, Limits], Result]] = {
 
 
 def run(job: Job, limits: Limits) -> Result:
-    return _BY_NAME[job.request.kind.name](job.columns, job.request.options, limits)
+    try:
+        return _BY_NAME[job.request.kind.name](job.columns, job.request.options, limits)
+    except InputError as error:
+        # A refusal has no warnings, and a row of totals that became a class may be its real cause.
+        if stray := job.columns.notes.get("suspicious_row"):
+            raise InputError(error.code, f"{error.detail} {stray}", error.errors) from None
+        raise
