@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from tallymark.errors import Fault, InputError, TallymarkError
 
 if TYPE_CHECKING:
-    from tallymark.calls import compare, confusion, gate, report, sweep
     from tallymark.client import Client
+    from tallymark.python_api import compare, confusion, gate, report, sweep
     from tallymark.schemas.results import Comparison, Confusion, Gate, Report, Sweep
 
     __version__: str
@@ -35,7 +35,7 @@ __all__ = [
 
 _HOMES = {
     "Client": "client",
-    **dict.fromkeys(("compare", "confusion", "gate", "report", "sweep"), "calls"),
+    **dict.fromkeys(("compare", "confusion", "gate", "report", "sweep"), "python_api"),
     **dict.fromkeys(("Comparison", "Confusion", "Gate", "Report", "Sweep"), "schemas.results"),
 }
 

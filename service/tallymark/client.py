@@ -12,9 +12,9 @@ import httpx
 from pydantic import ValidationError
 
 from tallymark import operations
-from tallymark.calls import Calls
 from tallymark.errors import Fault, InputError, TallymarkError
 from tallymark.limits import Limits
+from tallymark.python_api import Calls
 from tallymark.schemas.jobs import Job
 from tallymark.schemas.problems import Problem
 from tallymark.schemas.results import Notice, Result
@@ -115,7 +115,7 @@ def _parts(job: Job) -> dict[str, Any]:
     """The options go in a part of their own, since a long list of labels or checks would not fit in a URL."""
     import pyarrow as pa
 
-    from tallymark.formats.arrow_out import to_arrow
+    from tallymark.columns.to_arrow import to_arrow
 
     table, names = to_arrow(job.columns)
     stream = pa.BufferOutputStream()

@@ -9,19 +9,19 @@ import pyarrow as pa
 from pyspark.sql import Column, DataFrame, types
 from pyspark.sql import functions as sql
 
-from tallymark.calls import read_limits
+from tallymark.columns.from_python import columns_from_values
 from tallymark.core import grid
 from tallymark.core.columns import AMOUNT_ROLES, ROLES, SCORE_ROLES, Columns
-from tallymark.core.tally import WeightSums, with_weights
 from tallymark.errors import Fault, InputError, quote
-from tallymark.formats.arrow_buffers import floats_of
-from tallymark.formats.lookup import ROUNDED, Header, wants_of
-from tallymark.formats.values import columns_from_values
 from tallymark.limits import Limits
-from tallymark.operations.prepare.cleaning import MAX_TOTAL_COUNT, MAX_WEIGHT
-from tallymark.operations.rounding import can_be_rounded
+from tallymark.python_api import read_limits
+from tallymark.readers.arrow_buffers import floats_of
+from tallymark.readers.header import ROUNDED, Header, wants_of
 from tallymark.schemas.jobs import Request
-from tallymark.tallying import TALLY, Tally, check_size, no_rows, to_table
+from tallymark.tally.accumulate import TALLY, Tally, check_size, no_rows, to_table
+from tallymark.tally.reduce import WeightSums, with_weights
+from tallymark.validation.cleaning import MAX_TOTAL_COUNT, MAX_WEIGHT
+from tallymark.validation.rounding import can_be_rounded
 
 __all__ = ["tally"]
 

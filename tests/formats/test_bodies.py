@@ -4,7 +4,7 @@ import gzip
 
 import pytest
 
-from tallymark.formats.body import preview_body
+from tallymark.api.read_request import preview_body
 from tests.formats.writers import CSV, JSON, LIMITS, LINES, PARQUET, WRITERS, answer, form, read, refusal, texts
 
 COLUMNS = {"y_true": ["a", "b", "a"], "y_pred": ["a", "a", "a"]}

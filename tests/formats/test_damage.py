@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tallymark.api.read_request import preview_body
 from tallymark.errors import InputError
-from tallymark.formats.body import preview_body
 from tests.formats.writers import (
     CSV,
     FILE,

@@ -13,9 +13,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tallymark import operations
+from tallymark.columns.from_python import columns_from_table, columns_from_values
+from tallymark.columns.to_arrow import to_arrow
 from tallymark.errors import InputError
-from tallymark.formats.arrow_out import to_arrow
-from tallymark.formats.values import columns_from_table, columns_from_values
 from tallymark.schemas.jobs import KINDS, Job
 from tests.formats.writers import (
     CSV,

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
+from tallymark.columns.assemble import Source, stream_table
 from tallymark.errors import InputError
-from tallymark.formats.tables import Source, stream_table
 from tallymark.limits import Limits
 from tallymark.schemas.jobs import KINDS
 from tests.formats.writers import CSV, FILE, JSON, LIMITS, LINES, PARQUET, STREAM, TSV, WRITERS, texts

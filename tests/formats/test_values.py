@@ -14,10 +14,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
+from tallymark.columns.from_python import columns_from_values
+from tallymark.columns.to_arrow import to_arrow
 from tallymark.core.columns import ROLES
 from tallymark.errors import InputError
-from tallymark.formats.arrow_out import to_arrow
-from tallymark.formats.values import columns_from_values
 from tests.formats.writers import LIMITS, PARQUET, as_parquet, read, texts
 
 
@@ -143,8 +143,8 @@ def test_nothing_heavy_is_imported_before_it_is_needed(tmp_path):
 import sys
 from pathlib import Path
 import numpy as np
-from tallymark.formats.body import read_body
-from tallymark.formats.values import columns_from_values
+from tallymark.api.read_request import read_body
+from tallymark.columns.from_python import columns_from_values
 from tallymark.limits import Limits
 from tallymark.schemas.jobs import KINDS
 

@@ -9,9 +9,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from tallymark import operations
+from tallymark.api.read_request import read_body
 from tallymark.core.columns import LabelLists
 from tallymark.errors import InputError
-from tallymark.formats.body import read_body
 from tallymark.limits import Limits
 from tallymark.schemas.jobs import KINDS
 

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tallymark.formats import json_arrays, json_text
+from tallymark.columns import from_json as json_arrays
+from tallymark.readers.json import text as json_text
 
 awkward = st.text('a,"\\[]{}: N', min_size=1, max_size=6).map(lambda text: f"<{text}>")
 layouts = st.sampled_from([{}, {"separators": (",", ":")}, {"indent": 1}])

@@ -12,12 +12,12 @@ from pyarrow import parquet
 from sklearn.metrics import confusion_matrix, f1_score, roc_auc_score
 
 import tallymark
+from tallymark.columns.from_python import columns_from_values
 from tallymark.core.columns import Columns, Labels
-from tallymark.core.tally import count_cells
 from tallymark.errors import InputError
-from tallymark.formats.values import columns_from_values
 from tallymark.limits import Limits
-from tallymark.tallying import TALLY, Tally, to_table
+from tallymark.tally.accumulate import TALLY, Tally, to_table
+from tallymark.tally.reduce import count_cells
 from tests.scale.support import FIXTURES, approximately, plain, predictions, shards_of, warnings_of, write
 
 QUESTIONS = [

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from tallymark import operations
-from tallymark.formats.json_object import read_json_object
+from tallymark.api.json_request import read_json_object
 from tallymark.limits import Limits
 from tallymark.schemas.jobs import KINDS
 

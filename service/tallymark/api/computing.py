@@ -14,10 +14,10 @@ from starlette.types import Receive, Scope, Send
 from tallymark import operations
 from tallymark.api.admission import MEDIUM, SMALL, TINY, Admission, Ticket
 from tallymark.api.negotiation import forms_of, negotiate
+from tallymark.api.read_request import preview_body, read_body
 from tallymark.api.telemetry import Record, record_of
 from tallymark.api.transfer import receive_body, send_reply
 from tallymark.errors import InputError, TallymarkError
-from tallymark.formats.body import preview_body, read_body
 from tallymark.render import MEDIA_TYPES, render
 from tallymark.schemas.jobs import Kind
 from tallymark.schemas.options import GateOutput

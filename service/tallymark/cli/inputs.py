@@ -8,13 +8,13 @@ import numpy as np
 
 from tallymark.cli.progress import Watch, watching
 from tallymark.cli.shards import Shard, find_shards
+from tallymark.columns.assemble import PARTS, read_tables, stream_table
 from tallymark.core.arrays import Ints
 from tallymark.core.columns import AMOUNT_ROLES, SCORE_ROLES, Columns, LabelLists, Labels
 from tallymark.errors import Fault, InputError
-from tallymark.formats.tables import PARTS, read_tables, stream_table
 from tallymark.limits import ENV_PREFIX, Limits
 from tallymark.schemas.jobs import Request
-from tallymark.tallying import Tally
+from tallymark.tally.accumulate import Tally
 
 # Input within both is read whole, as a server would. The bytes are counted on disk, and again once decoded.
 WHOLE_ROWS = 5_000_000

@@ -8,12 +8,12 @@ from typing import Annotated
 import typer
 
 from tallymark import operations
-from tallymark.calls import read_limits
 from tallymark.cli.config import read_config
 from tallymark.cli.flags import Command, flags_named_in, with_flags
 from tallymark.cli.output import print_bytes, refuse_overwriting, replacing, tell
 from tallymark.errors import InputError, quote
 from tallymark.limits import ENV_PREFIX
+from tallymark.python_api import read_limits
 from tallymark.render import render
 from tallymark.schemas.jobs import Job, Kind, Request
 from tallymark.schemas.options import ColumnNames, Format

@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import unquote
 
+from tallymark.columns.assemble import Source
 from tallymark.errors import InputError, quote
-from tallymark.formats.lookup import folded
-from tallymark.formats.tables import Source
+from tallymark.readers.header import folded
 
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 # Beside these logs lie files whose rows have since been deleted or replaced.

@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from tallymark.calls import read_limits
 from tallymark.cli.config import read_config
 from tallymark.cli.flags import with_flags
 from tallymark.cli.output import refuse_overwriting, replacing, tell
 from tallymark.errors import InputError, quote
+from tallymark.python_api import read_limits
 from tallymark.schemas.options import ColumnNames, Options
 from tallymark.schemas.parsing import TextOptions
 
@@ -37,7 +37,7 @@ def tally(
     from tallymark.cli.progress import watching
     from tallymark.cli.shards import refuse_writing_into
     from tallymark.cli.tally_files import WRITERS, summary
-    from tallymark.tallying import TALLY
+    from tallymark.tally.accumulate import TALLY
 
     write = WRITERS.get(output.suffix.lower())
     if write is None:

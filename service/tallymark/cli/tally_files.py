@@ -10,8 +10,8 @@ from pyarrow import csv, parquet
 
 from tallymark.core.columns import Columns
 from tallymark.errors import InputError, quote
-from tallymark.operations.prepare.cleaning import rows_to_keep
-from tallymark.tallying import to_table
+from tallymark.tally.accumulate import to_table
+from tallymark.validation.cleaning import rows_to_keep
 
 
 def _write_parquet(cells: Columns, file: BinaryIO) -> None:

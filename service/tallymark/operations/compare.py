@@ -13,13 +13,13 @@ from tallymark.core.metrics import METRICS
 from tallymark.core.rows import Rows, are_right
 from tallymark.errors import InputError
 from tallymark.limits import Limits
-from tallymark.operations.cautions import cautions
-from tallymark.operations.planning import make_plan, unused_scores
-from tallymark.operations.prepare import prepare
-from tallymark.operations.presenting import Scribe, display_names, envelope, skipped_scorecard
+from tallymark.operations.scorecards import Scribe, display_names, envelope, skipped_scorecard
+from tallymark.operations.select_metrics import make_plan, unused_scores
 from tallymark.operations.slicing import slices_of
+from tallymark.operations.warnings import cautions
 from tallymark.schemas.options import CompareOptions
 from tallymark.schemas.results import Comparison, PairedTest
+from tallymark.validation import prepare
 
 _VIEWS = {"candidate": 0, "baseline": 1, "delta": None}
 

@@ -10,11 +10,11 @@ from tallymark.core.columns import Columns
 from tallymark.core.rows import Rows
 from tallymark.errors import InputError
 from tallymark.limits import Limits
-from tallymark.operations.planning import unused_scores
-from tallymark.operations.prepare import prepare
-from tallymark.operations.presenting import amounts, class_entries, display_names, envelope
+from tallymark.operations.scorecards import amounts, class_entries, display_names, envelope
+from tallymark.operations.select_metrics import unused_scores
 from tallymark.schemas.options import ConfusionOptions
 from tallymark.schemas.results import Confusion
+from tallymark.validation import prepare
 
 _TOP_CONFUSIONS = 10
 

@@ -7,13 +7,13 @@ from tallymark.core.columns import Columns
 from tallymark.core.evaluation import evaluate
 from tallymark.errors import InputError
 from tallymark.limits import Limits
-from tallymark.operations.cautions import cautions
-from tallymark.operations.planning import make_plan, unused_scores
-from tallymark.operations.prepare import Prepared, prepare
-from tallymark.operations.presenting import Scribe, display_names, envelope, skipped_scorecard
+from tallymark.operations.scorecards import Scribe, display_names, envelope, skipped_scorecard
+from tallymark.operations.select_metrics import make_plan, unused_scores
 from tallymark.operations.slicing import slices_of
+from tallymark.operations.warnings import cautions
 from tallymark.schemas.options import ReportOptions
 from tallymark.schemas.results import Mistake, Report
+from tallymark.validation import Prepared, prepare
 
 
 def report(columns: Columns, options: ReportOptions, limits: Limits) -> Report:

@@ -1,0 +1,139 @@
+"""An HTTP body, whatever its format, as a job."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+
+from tallymark.api.json_request import read_json_object
+from tallymark.api.preview import Preview, preview
+from tallymark.columns.assemble import PARTS, read_tables
+from tallymark.errors import InputError, quote, suggestion
+from tallymark.limits import Limits
+from tallymark.readers.json.text import Text, decode, refuse_repeated_keys
+from tallymark.readers.multipart import form_parts
+from tallymark.readers.source import MEDIA_TYPES, Source, content_type, format_by_signature
+from tallymark.schemas.jobs import Job, Kind
+from tallymark.schemas.parsing import TextOptions
+
+__all__ = ["Preview", "preview_body", "read_body"]
+
+_FORM = "multipart/form-data"
+# curl sends the second unless it is told otherwise.
+_UNSTATED = ("", "application/x-www-form-urlencoded")
+_CHOICES = ", ".join(types[0] for types in MEDIA_TYPES.values())
+_ARRAY = re.compile(rb"\s*+\[")
+_DELIMITED = re.compile(rb"(?!\s*+[{\[])[^,;\t|]{0,1000}+[,;\t|]")
+
+
+def read_body(kind: Kind, body: Text, headers: Mapping[str, str], query: TextOptions, limits: Limits) -> Job:
+    """`headers` has lower-case names. `body` is as it came over the wire."""
+    # The commonest request, and the one in the greatest hurry.
+    if body[:1] == b"{" and headers.get("content-type") == "application/json" and "content-encoding" not in headers:
+        return read_json_object(kind, body, query, limits)
+    source = _source(body, headers, limits)
+    if content_type(source.media_type)[0] == _FORM:
+        parts = _parts(source, limits)
+        request = kind.parse(_options(parts.pop("options", []), limits), query)
+        return Job(request, read_tables(request, parts, limits))
+    if source.declared_format == "json":
+        text = source.whole_text(limits, "max_body_bytes")
+        if not _ARRAY.match(text):
+            return read_json_object(kind, text, query, limits)
+        source = Source("", text, "application/json")
+    request = kind.parse({}, query)
+    return Job(request, read_tables(request, {PARTS[0]: [source]}, limits))
+
+
+def preview_body(body: Text, headers: Mapping[str, str], limits: Limits) -> Preview:
+    source = _source(body, headers, limits)
+    return preview(
+        _parts(source, limits)[PARTS[0]][0] if content_type(source.media_type)[0] == _FORM else source, limits
+    )
+
+
+def _source(body: Text, headers: Mapping[str, str], limits: Limits) -> Source:
+    """The body, inflated, with a media type that can be read."""
+    source, encoding = (
+        Source("", body, headers.get("content-type")),
+        headers.get("content-encoding", "").strip().lower(),
+    )
+    if encoding not in ("", "identity", "gzip", "x-gzip"):
+        raise InputError("unknown_format", f"The Content-Encoding {quote(encoding)} is not supported. Use gzip.")
+    if encoding.endswith("gzip") and not source.is_gzip:
+        raise InputError("unreadable", "The Content-Encoding is gzip, but the body is not. Compress it, or drop that.")
+    source = _inflated(source, limits)
+    media_type = content_type(source.media_type)[0]
+    if media_type == _FORM or source.declared_format not in (None, "json"):
+        return source
+    head = source.head()
+    evident = format_by_signature(head) or ("csv" if _DELIMITED.match(head.removeprefix(b"\xef\xbb\xbf")) else None)
+    is_json = media_type == "application/json" or (
+        media_type.startswith("application/") and media_type.endswith("+json")
+    )
+    if is_json or (media_type in _UNSTATED and evident is None):
+        return replace(source, media_type=f"application/json; charset={source.charset}")
+    problem = "has no Content-Type of its own" if media_type in _UNSTATED else f"is marked as {quote(media_type, 80)}"
+    if evident is None:
+        raise InputError("unknown_format", f"The body {problem}. Send one of {_CHOICES} or {_FORM}.")
+    raise InputError(
+        "unknown_format",
+        f"The body looks like a table, but {problem}. "
+        f"Send it with curl -H 'Content-Type: {MEDIA_TYPES[evident][0]}' --data-binary @FILE, or the like.",
+    )
+
+
+def _inflated(source: Source, limits: Limits, spent: int = 0) -> Source:
+    if not source.is_gzip:
+        return source
+    source = replace(source, data=source.inflated(limits, "max_body_bytes", spent))
+    if source.is_gzip:
+        raise InputError("unknown_format", "The data is compressed twice. Compress it once.")
+    return source
+
+
+def _parts(body: Source, limits: Limits) -> dict[str, list[Source]]:
+    data: Any = body.data
+    parts: dict[str, list[Source]] = defaultdict(list)
+    known, spent = (*PARTS, "options"), 0
+    for part in form_parts(data, content_type(body.media_type)[1].get("boundary", "")):
+        # A browser sends a file input that was left empty as a part with nothing in it.
+        if not part.data and not part.filename:
+            continue
+        if part.name not in known:
+            raise InputError(
+                "unknown_option",
+                f"There is no part {quote(part.name)}.{suggestion(part.name, known)} Tables go in the parts "
+                "predictions, truth and baseline, and options go in the query string or as JSON in the part options.",
+            )
+        source = _inflated(Source(part.filename or part.name, part.data, part.media_type), limits, spent)
+        spent += len(source.data)  # type: ignore[arg-type]
+        limits.check("max_body_bytes", spent, "bytes once decompressed")
+        if part.name != "options" and source.declared_format is None and format_by_signature(source.head()) is None:
+            raise InputError(
+                "unknown_format",
+                f"The format of {quote(source.name)} is not known. End its file name in .csv, .tsv, .jsonl, .json, "
+                f".parquet or .arrow, or give the part one of the types {_CHOICES}. With curl: -F {part.name}=@FILE.",
+            )
+        parts[part.name].append(source)
+    if PARTS[0] not in parts:
+        raise InputError("missing_column", "There is no part predictions. With curl, add -F predictions=@FILE.")
+    return parts
+
+
+def _options(sources: list[Source], limits: Limits) -> dict[str, Any]:
+    if not sources:
+        return {}
+    if len(sources) > 1:
+        raise InputError("conflicting_option", "The part options is given twice. Give it once.")
+    text = sources[0].whole_text(limits, "max_value_bytes")
+    limits.check("max_value_bytes", len(text), "bytes of options")
+    try:
+        members = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
+        refuse_repeated_keys(text, members)
+        return {key: decode(raw) for key, raw in members.items()}
+    except (msgspec.DecodeError, RecursionError, UnicodeError):
+        raise InputError("unreadable", 'The part options must be a JSON object, such as {"y_true": "obs"}.') from None

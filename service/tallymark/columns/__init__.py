@@ -1,0 +1,1 @@
+"""Batches, JSON arrays or Python values in, named columns out."""

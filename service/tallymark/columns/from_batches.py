@@ -1,0 +1,206 @@
+"""Batches of cells, from one table or several in a row, gathered into columns that know where each row came from."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from tallymark.columns import stray_rows
+from tallymark.columns.builders import Budget, LabelBuilder, builder_for
+from tallymark.columns.side_by_side import side_by_side
+from tallymark.core.columns import AMOUNT_ROLES, LABEL_ROLES, SCORE_ROLES, LabelLists, Labels, Scores, cell_error
+from tallymark.core.labels import canonical
+from tallymark.errors import MAX_FAULTS, Fault, InputError, quote
+from tallymark.readers.batches import Batch, Field
+from tallymark.readers.header import ROUNDED, Header, Key, Want, says_rounded
+from tallymark.readers.open_table import in_file
+
+_COUNT = ("sample_count", "sample_count")
+
+
+class Layout:
+    """Where one table has what is wanted."""
+
+    def __init__(self, name: str, header: Header, wants: Sequence[Want]) -> None:
+        self.name, self._names = name, header.names
+        self.places = header.find_all(wants)
+        self.slots = [(key, member) for key, members in self.places.items() for member in members]
+        self.fields = [Field(self.places[key][member], _use(key[0])) for key, member in self.slots]
+
+    def column(self, key: Key, member: str | None = None) -> str:
+        """The table's own name for a column."""
+        members = self.places.get(key)
+        return self._names[members.get(member or "", next(iter(members.values())))].strip() if members else key[1]
+
+
+def _use(role: str) -> Any:
+    return "number" if role in (*SCORE_ROLES, *AMOUNT_ROLES) else "text" if role == "id" else "label"
+
+
+@dataclass(frozen=True)
+class _Span:
+    """Where some gathered rows came from."""
+
+    start: int
+    layout: Layout
+    row: int
+    line_of: Callable[[int], int | None]
+
+
+@dataclass
+class Part:
+    """The columns of some tables in a row. It keeps none of their text that it can do without."""
+
+    columns: dict[Key, Any] = field(default_factory=dict)
+    rows: int = 0
+    rounded: bool = False
+    notes: dict[str, str] = field(default_factory=dict)
+    spans: list[_Span] = field(default_factory=list)
+
+    def fault(self, message: str, key: Key, row: int, member: str | None = None) -> Fault:
+        span = self.spans[bisect_right(self.spans, row, key=lambda span: span.start) - 1]
+        column = span.layout.column(key, member or _odd_member(self.columns.get(key), row))
+        within = row - span.start
+        return Fault(in_file(message, span.layout.name), column, span.row + within, span.line_of(within))
+
+    def refuse(self, code: str, key: Key, rows: Any, problem: Callable[[int], str], fix: str) -> InputError:
+        faults = [self.fault(problem(row), key, row) for row in rows[:MAX_FAULTS].tolist()]
+        return cell_error(code, faults, len(rows), fix)
+
+
+def _odd_member(column: Any, row: int) -> str | None:
+    """Of several columns side by side, the one that a fault in this row is about."""
+    if isinstance(column, Scores) and column.names:
+        return column.names[int(np.isfinite(column.values[row]).argmin())]
+    if isinstance(column, LabelLists) and column.names:
+        cells = (canonical(column.items[int(column.offsets[row]) + at]) for at in range(len(column.names)))
+        return column.names[int(np.argmin([cell in ("0", "1", "true", "false") for cell in cells]))]
+    return None
+
+
+class Gathering:
+    def __init__(self, budget: Budget) -> None:
+        self.part, self.budget = Part(), budget
+        self._layout: Layout | None = None
+        self._builders: dict[Key, dict[str, Any]] = {}
+        self._edges: list[tuple[int, Sequence[str], bool]] = []
+        self._is_text = False
+
+    def add(self, layout: Layout, batch: Batch, first_row: int) -> None:
+        """`first_row` is the number that the batch's first row has in its own table."""
+        part = self.part
+        if layout is not self._layout:
+            self._switch_to(layout)
+        # Keeps a flood of tiny batches within the limit too.
+        self.budget.spend(1024 * len(batch.cells))
+        part.spans.append(_Span(part.rows, layout, first_row, batch.line_of))
+        for (key, member), cells in zip(layout.slots, batch.cells, strict=True):
+            self.budget.fault = lambda message, name, row, key=key, member=member: part.fault(message, key, row, member)  # type: ignore[misc]
+            if key[0] == ROUNDED:
+                part.rounded |= _holds_true(cells, self.budget)
+            else:
+                members = self._builders[key]
+                add_cells(members[member] if len(members) > 1 else next(iter(members.values())), cells, batch.respell)
+        if batch.first_row:
+            self._edges.append((part.rows, batch.first_row, True))
+        part.rows += batch.rows
+        if batch.last_row:
+            self._edges.append((part.rows - 1, batch.last_row, False))
+        self._is_text |= batch.respell is not None
+        self._fill_counts()
+
+    def _switch_to(self, layout: Layout) -> None:
+        if self._layout is not None:
+            _check_alike(self._layout, layout)
+        for key, members in layout.places.items():
+            if key not in self._builders and key[0] != ROUNDED:
+                self._builders[key] = {member: self._builder(key) for member in members}
+        self._layout = layout
+        self._fill_counts()
+
+    def _builder(self, key: Key) -> Any:
+        if key[0] != "id":
+            return builder_for(key[0], self.budget, key[1])
+        from tallymark.columns.ids import IdBuilder
+
+        return IdBuilder("id", self.budget)
+
+    def _fill_counts(self) -> None:
+        """A table without sample_count may follow one with it: each of its rows stands for one."""
+        for builder in self._builders.get(_COUNT, {}).values():
+            if builder.rows < self.part.rows:
+                builder.add(np.ones((self.part.rows - builder.rows, 1)))
+
+    def finish(self) -> Part:
+        part = self.part
+        for key in list(self._builders):
+            members = self._builders.pop(key)
+            part.columns[key] = side_by_side([each.finish() for each in members.values()], list(members), self.budget)
+        if self._is_text:
+            self._look_for_stray_rows()
+        return part
+
+    def _look_for_stray_rows(self) -> None:
+        part, layout = self.part, self.part.spans[0].layout
+        plain = {key: column for key, column in part.columns.items() if isinstance(column, Labels)}
+        labels = {key: column for key, column in plain.items() if key[0] in LABEL_ROLES}
+        slices = [column for key, column in plain.items() if key[0] == "slices"]
+        if len(rows := stray_rows.repeated_headers({layout.column(key): column for key, column in labels.items()})):
+            fix = "Remove it, or send the files separately."
+            raise part.refuse("invalid_value", next(iter(labels)), rows, lambda row: "the header is repeated", fix)
+        if (row := stray_rows.first_subtotal(list(labels.values()))) is not None:
+            self._note_stray_row(row, [column[row] or "" for column in labels.values()], "totals")
+        for row, cells, is_first in self._edges:
+            totals = stray_rows.looks_like_totals(row, () if is_first else cells, list(labels.values()), slices)
+            if totals or (is_first and stray_rows.looks_like_units(row, list(labels.values()))):
+                self._note_stray_row(row, cells, "units or totals" if is_first else "totals")
+        for key, column in labels.items():
+            if stray_rows.look_like_lists(column):
+                part.notes["lists_as_text"] = (
+                    f"Each cell of {quote(layout.column(key))} looks like a list, but was read as one label. For sets "
+                    "of labels, send a 0/1 column per class, or lists in JSON Lines, Parquet or Arrow."
+                )
+
+    def _note_stray_row(self, row: int, cells: Sequence[str], kind: str) -> None:
+        fault = self.part.fault("", next(iter(self.part.columns)), row)
+        self.part.notes.setdefault(
+            "suspicious_row",
+            f"Line {fault.line}{fault.message} ({quote(', '.join(cells), 80)}) looks like a row of {kind}, "
+            "but was counted as data. Remove it, and any like it, if it is not.",
+        )
+
+
+def add_cells(builder: Any, cells: Any, respell: Callable[[str], str] | None = None) -> None:
+    if isinstance(builder, LabelBuilder):
+        builder.respell = respell
+    if hasattr(builder, "add_cells"):
+        builder.add_cells(cells)
+    elif isinstance(cells, list):
+        builder.add_items(cells)
+    else:
+        from tallymark.columns.from_arrow import add_arrow
+
+        add_arrow(builder, cells)
+
+
+def _holds_true(cells: Any, budget: Budget) -> bool:
+    builder = LabelBuilder(ROUNDED, replace(budget), holds="slices")
+    add_cells(builder, cells)
+    return says_rounded(builder.finish())
+
+
+def _check_alike(earlier: Layout, later: Layout) -> None:
+    def shapes(layout: Layout) -> Mapping[Key, object]:
+        places = layout.places.items()
+        return {key: set(each) if len(each) > 1 else 1 for key, each in places if key != _COUNT and key[0] != ROUNDED}
+
+    one, other = shapes(earlier), shapes(later)
+    for key in {**one, **other}:
+        if one.get(key) != other.get(key):
+            raise InputError(
+                "missing_column",
+                f"{quote(later.name, 200)} does not have the same columns for {quote(key[1])} as "
+                f"{quote(earlier.name, 200)}. Tables that are read as one need the same columns.",
+            )

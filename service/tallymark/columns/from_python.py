@@ -1,0 +1,231 @@
+"""Columns from Python values: lists, numpy arrays, pandas and Arrow. Rows pair up by position, never by index."""
+
+import sys
+from collections.abc import Iterable, Mapping, Sequence, Set
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from tallymark.columns.builders import (
+    Budget,
+    Encoded,
+    LabelBuilder,
+    NumberBuilder,
+    builder_for,
+    check_rows,
+    with_missing,
+)
+from tallymark.columns.scalars import label_text
+from tallymark.columns.side_by_side import side_by_side
+from tallymark.core.arrays import Bools, Numbers
+from tallymark.core.columns import LABEL_ROLES, SCORE_ROLES, Columns, Labels
+from tallymark.errors import InputError, quote
+from tallymark.limits import Limits
+from tallymark.readers.header import ROUNDED, Header, says_rounded, wants_of
+from tallymark.schemas.jobs import Request
+
+_ITEMS = 2**16
+_NUMBERS = 2**20
+
+
+def columns_from_values(values: Mapping[str, Any], roles: Sequence[str], limits: Limits) -> Columns:
+    """Only `roles` are read, and None means not given. `slices` is a mapping of name to column, or a data frame."""
+    given = {role: values[role] for role in roles if values.get(role) is not None}
+    if "y_true" not in given:
+        raise InputError("missing_column", "There is no y_true. Give the true label of each row.")
+    budget = Budget(limits)
+    slices = _slices(given.pop("slices", {}))
+    limits.check("max_slices", len(slices), "slice columns")
+    found = {role: _role(role, value, budget) for role, value in given.items()}
+    return Columns(**found, slices={name: _column("slices", name, each, budget) for name, each in slices.items()})
+
+
+def columns_from_table(request: Request, table: Any, limits: Limits) -> Columns:
+    """A whole data frame or Arrow table, whose columns the request names as it would those of a file."""
+    frame = _frame(table)
+    if frame is None:
+        raise InputError("invalid_value", f"A {type(table).__name__} is not a table. Give a data frame.")
+    budget, cells = Budget(limits), list(frame.values())
+    found: dict[str, Any] = {"slices": {}}
+    for (role, name), places in Header(list(frame)).find_all(wants_of(request)).items():
+        members = [_column(role, name, cells[place], budget) for place in places.values()]
+        column = side_by_side(members, list(places), budget)
+        if role == ROUNDED:
+            found["rounded"] = says_rounded(column)
+        else:
+            (found["slices"] if role == "slices" else found)[name] = column
+    return Columns(**found)
+
+
+def _frame(value: Any) -> dict[str, Any] | None:
+    """The columns of a data frame or an Arrow table."""
+    if hasattr(value, "column_names"):
+        pairs = list(zip(value.column_names, value.columns, strict=True))
+    elif hasattr(value, "columns"):
+        pairs = [(name, value[name]) for name in value.columns]
+    else:
+        return None
+    columns = {str(name): column for name, column in pairs}
+    if len(columns) < len(pairs):
+        raise InputError("ambiguous_column", "A data frame has two columns of one name. Rename one.")
+    return columns
+
+
+def _slices(value: Any) -> dict[str, Any]:
+    columns = {str(name): each for name, each in value.items()} if isinstance(value, Mapping) else _frame(value)
+    if columns is None:
+        raise InputError("invalid_value", 'slices must map names to columns, as in {"region": regions}.')
+    return columns
+
+
+def _role(role: str, value: Any, budget: Budget) -> Any:
+    frame = _frame(value)
+    if frame is None:
+        return _column(role, role, value, budget)
+    if len(frame) != 1 and (not frame or role not in (*LABEL_ROLES, *SCORE_ROLES)):
+        raise InputError("invalid_value", f"{role} is a data frame of {len(frame):,} columns. Give one column.")
+    # The default names 0, 1, 2 of pandas are places, not classes.
+    if len(frame) > 1 and type(value.columns).__name__ == "RangeIndex" and value.columns[0] == 0:
+        return _column(role, role, value.to_numpy(), budget)
+    return side_by_side([_column(role, role, each, budget) for each in frame.values()], list(frame), budget)
+
+
+def _column(role: str, name: str, value: Any, budget: Budget) -> Any:
+    builder = builder_for(role, budget, name)
+    value = _unwrapped(value)
+    if (
+        isinstance(value, str | bytes | Mapping | Set)
+        or not isinstance(value, Iterable)
+        or getattr(value, "ndim", 1) == 0
+    ):
+        raise InputError(
+            "invalid_value",
+            f"{quote(name)} is a {type(value).__name__}. Give a list or an array with one entry per row.",
+        )
+    if isinstance(value, np.ndarray):
+        check_rows(len(value), budget.limits)
+        if role == "id" and type(value) is np.ndarray and value.ndim == 1 and value.dtype.kind in "iuU":
+            return Labels(_LazyTexts(value), np.arange(len(value)))
+        _add_array(builder, value)
+    elif "pyarrow" in sys.modules and type(value).__module__.startswith("pyarrow"):
+        from tallymark.columns.from_arrow import add_arrow
+
+        add_arrow(builder, value)
+    else:
+        _add_items(builder, value)
+    return builder.finish()
+
+
+def _unwrapped(value: Any) -> Any:
+    """What other libraries hold, as a numpy or an Arrow array."""
+    library = type(value).__module__.partition(".")[0]
+    if isinstance(value, np.matrix):
+        return np.asarray(value)
+    if isinstance(value, list | tuple | np.ndarray) or library == "pyarrow":
+        return value
+    if library == "pandas" and isinstance(getattr(value, "dtype", None), np.dtype):
+        return value.to_numpy()
+    if library == "pandas" or hasattr(value, "__arrow_c_stream__") or hasattr(value, "__arrow_c_array__"):
+        import pyarrow as pa
+
+        # Categories of mixed types, periods and intervals have no plain Arrow form.
+        with suppress(pa.ArrowException, TypeError):
+            array = pa.array(value) if library == "pandas" else pa.chunked_array(value)
+            if "pandas." not in str(array.type):
+                return array
+        return [each if type(each).__name__ not in ("Interval", "Period") else str(each) for each in value]
+    if hasattr(value, "toarray"):
+        return value.toarray()
+    return np.asarray(value) if hasattr(value, "__array__") else value
+
+
+def _add_items(builder: LabelBuilder | NumberBuilder, items: Iterable[Any]) -> None:
+    if isinstance(items, list | tuple):
+        for start in range(0, len(items), _ITEMS):
+            builder.add_items(items[start : start + _ITEMS])
+        return
+    rest = iter(items)
+    while piece := list(islice(rest, _ITEMS)):
+        builder.add_items(piece)
+
+
+def _add_array(builder: LabelBuilder | NumberBuilder, array: Numbers) -> None:
+    if array.ndim > 2 or array.dtype.kind in "cmV":
+        what = f"{array.ndim} dimensions" if array.ndim > 2 else f"the type {quote(array.dtype)}"
+        raise InputError("invalid_value", f"{quote(builder.name)} has {what}. Give a value or a row of values per row.")
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = array[:, 0]
+    missing = np.ma.getmaskarray(array) if type(array) is not np.ndarray and np.ma.is_masked(array) else None
+    data = np.asarray(array)
+    data = data.astype(data.dtype.newbyteorder("="), copy=False) if not data.dtype.isnative else data
+    if isinstance(builder, NumberBuilder) and data.dtype.kind in "iuf" and data.size:
+        builder.budget.foresee(8 * data.size)
+        block = (
+            data.astype(np.float64, copy=False) if missing is None else np.where(missing, np.nan, data.astype(float))
+        )
+        builder.add(block.reshape(len(block), -1))
+    elif isinstance(builder, LabelBuilder) and data.size and _can_encode(builder, data):
+        step = max(1, _NUMBERS * len(data) // data.size)
+        for start in range(0, len(data), step):
+            piece, gaps = data[start : start + step], None if missing is None else missing[start : start + step].ravel()
+            lengths = np.full(len(piece), piece.shape[1], np.int32) if piece.ndim == 2 else None
+            builder.add(*_encoded(builder, piece.ravel(), gaps), lengths)
+    elif isinstance(builder, LabelBuilder) and missing is None and (encoded := _shared_objects(data)):
+        builder.add(*encoded)
+    else:
+        for start in range(0, len(array), _ITEMS):
+            builder.add_items(array[start : start + _ITEMS].tolist())
+
+
+def _can_encode(builder: LabelBuilder, data: Numbers) -> bool:
+    if data.ndim == 2 and builder.holds != "classes":
+        return False
+    # Arrow hashes text several times faster than Python, which repays its import only on long arrays.
+    return data.dtype.kind in "biufM" or (data.dtype.kind in "US" and data.itemsize > 0 and data.size > _ITEMS)
+
+
+def _encoded(builder: LabelBuilder, flat: Numbers, missing: Bools | None) -> Encoded:
+    if flat.dtype.kind in "biuf":
+        return builder.encode(flat, missing)
+    if flat.dtype.kind == "M":
+        found, codes = np.unique(flat, return_inverse=True)
+    else:
+        import pyarrow as pa
+
+        from tallymark.readers.arrow_buffers import numbers_of
+
+        buffers = [None, pa.py_buffer(flat.view(np.uint8))]
+        encoded = pa.Array.from_buffers(pa.binary(flat.itemsize), len(flat), buffers).dictionary_encode()
+        found = np.frombuffer(encoded.dictionary.buffers()[1], flat.dtype, len(encoded.dictionary))
+        codes = numbers_of(encoded.indices)
+    builder.check_distinct(len(found))
+    return with_missing(builder.texts(list(found)), codes, missing)
+
+
+def _shared_objects(array: Numbers) -> Encoded | None:
+    """A long array of objects mostly points at the same few, and their addresses hash far faster than they do."""
+    if array.dtype != object or array.ndim != 1 or len(array) <= _ITEMS or len(set(map(id, array[:4096]))) > 1024:
+        return None
+    from tallymark.readers.arrow_buffers import from_numbers, numbers_of
+
+    encoded = from_numbers(np.frombuffer(array.tobytes(), np.intp)).dictionary_encode()
+    codes, rows = numbers_of(encoded.indices), np.empty(len(encoded.dictionary), np.intp)
+    rows[codes] = np.arange(len(codes))
+    with suppress(TypeError):
+        return (list(map(label_text, array[rows])), codes) if len(rows) <= _ITEMS else None
+    return None
+
+
+class _LazyTexts(Sequence[str | None]):
+    """Few ids are ever shown, so each becomes text when it is asked for."""
+
+    def __init__(self, array: Numbers) -> None:
+        self._array = array
+
+    def __len__(self) -> int:
+        return len(self._array)
+
+    def __getitem__(self, place: Any) -> Any:
+        return _LazyTexts(self._array[place]) if isinstance(place, slice) else label_text(self._array[place])

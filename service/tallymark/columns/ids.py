@@ -1,0 +1,87 @@
+"""Ids, which seldom repeat and so stay in Arrow rather than becoming Python strings."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tallymark.columns.builders import Builder, LabelBuilder
+from tallymark.columns.from_arrow import add_arrow
+from tallymark.core.arrays import Ints
+from tallymark.core.columns import Labels
+from tallymark.core.labels import canonical
+from tallymark.readers.arrow_buffers import chunks_of, from_numbers, from_texts, nulls_of, numbers_of
+
+_PIECE = 2**16
+# Whatever does not match this is its own canonical spelling.
+_MAYBE_RESPELLED = r"(?i)[^!-~ ]|^ | $|^$|^-0$|[.]0+$|^true$|^false$"
+
+
+class Texts(Sequence[str | None]):
+    def __init__(self, array: pa.Array) -> None:
+        self.array = array
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+    def __getitem__(self, place: Any) -> Any:
+        return Texts(self.array[place]) if isinstance(place, slice) else self.array[place].as_py()
+
+    def __iter__(self) -> Iterator[str | None]:
+        for start in range(0, len(self), _PIECE):
+            yield from self.array.slice(start, _PIECE).to_pylist()
+
+
+@dataclass
+class IdBuilder(Builder):
+    chunks: list[pa.Array] = field(default_factory=list)
+
+    def add_cells(self, cells: Any) -> None:
+        for chunk in [cells] if isinstance(cells, list) else chunks_of(cells):
+            for start in range(0, len(chunk), _PIECE):
+                texts = self._texts(chunk[start : start + _PIECE])
+                self.grow(len(texts), texts.nbytes + 8 * len(texts))
+                self.chunks.append(texts)
+
+    def _texts(self, cells: Any) -> pa.Array:
+        kind = getattr(cells, "type", pa.null())
+        if pa.types.is_integer(kind) or kind in (pa.string(), pa.large_string()):
+            return cells.cast(pa.large_string())
+        if pa.types.is_dictionary(kind) and kind.value_type in (pa.string(), pa.large_string()):
+            self.budget.foresee(pc.sum(pc.binary_length(cells.dictionary).take(cells.indices)).as_py() or 0)
+            return cells.dictionary_decode().cast(pa.large_string())
+        builder = LabelBuilder(self.name, replace(self.budget), holds="ids")
+        builder.budget.fault = lambda message, name, row: self.budget.fault(message, name, self.rows + row)
+        if isinstance(cells, list):
+            builder.add_items(cells)
+        else:
+            add_arrow(builder, cells)
+        labels: Any = builder.finish()
+        self.budget.foresee(4 * int(np.array([len(text or "") for text in labels.values])[labels.codes].sum()))
+        return from_texts(labels.values).cast(pa.large_string()).take(from_numbers(labels.codes))
+
+    def finish(self) -> Labels:
+        return Labels(Texts(pa.concat_arrays(self.chunks or [pa.nulls(0, pa.large_string())])), np.arange(self.rows))
+
+
+def keys_of(ids: Labels) -> pa.Array:
+    """Each row's id by the label rules, so that 7, "7" and 7.0 are one. Null where it is missing."""
+    assert isinstance(ids.values, Texts)
+    keys = ids.values.array
+    odd = pc.match_substring_regex(keys, _MAYBE_RESPELLED)
+    if not pc.any(odd).as_py():
+        return keys
+    odd = from_numbers(numbers_of(odd) if (nulls := nulls_of(odd)) is None else numbers_of(odd) & ~nulls)
+    found = Texts(keys.filter(odd))
+    pieces = [from_texts(list(map(canonical, found[at : at + _PIECE]))) for at in range(0, len(found), _PIECE)]
+    return pc.replace_with_mask(keys, odd, pa.concat_arrays([piece.cast(keys.type) for piece in pieces]))
+
+
+def number_keys(keys: Sequence[pa.Array]) -> list[Ints]:
+    """Equal keys get equal numbers, in order of first appearance, and missing ones -1."""
+    encoded = pa.concat_arrays(keys).dictionary_encode().indices
+    numbers = numbers_of(encoded) if (nulls := nulls_of(encoded)) is None else np.where(nulls, -1, numbers_of(encoded))
+    return np.split(numbers, np.cumsum([len(each) for each in keys[:-1]]))

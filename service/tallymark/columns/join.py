@@ -1,0 +1,109 @@
+"""Predictions, truth and a baseline from separate tables, brought into one order of rows."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from tallymark.columns.from_batches import Part
+from tallymark.core.arrays import Ints
+from tallymark.core.columns import LabelLists, Labels
+from tallymark.core.labels import Spelling, canonical
+from tallymark.errors import InputError, quote
+from tallymark.limits import Limits
+
+ID, TRUTH = ("id", "id"), ("y_true", "y_true")
+
+
+def matching_rows(parts: Mapping[str, Part], limits: Limits) -> dict[str, Ints | None]:
+    """For each part, its rows in the order of the first part's. None where that is their own order."""
+    first, *others = parts
+    without = [name for name, part in parts.items() if ID not in part.columns]
+    if others and not without:
+        return _by_id(parts, limits)
+    if len(without) not in (0, len(parts)):
+        having = next(name for name in parts if name not in without)
+        raise InputError(
+            "missing_column",
+            f"There is an id column in {having} but none in {without[0]}. "
+            "Add it, or set id to the empty string to pair the rows by position.",
+        )
+    for name in others:
+        if parts[name].rows != parts[first].rows:
+            raise InputError(
+                "length_mismatch",
+                f"There are {parts[first].rows:,} rows in {first} but {parts[name].rows:,} in {name}. "
+                "Send the same rows in the same order, or give both an id column.",
+            )
+    return dict.fromkeys(parts)
+
+
+def _by_id(parts: Mapping[str, Part], limits: Limits) -> dict[str, Ints | None]:
+    from tallymark.columns.ids import keys_of, number_keys
+
+    keys = [keys_of(part.columns[ID]) for part in parts.values()]
+    # The keys, their copy side by side, and a hash table.
+    limits.check("max_decoded_bytes", sum(2 * each.nbytes + 16 * len(each) for each in keys), "bytes of ids")
+    numbers = dict(zip(parts, number_keys(keys), strict=True))
+    (first, main), *others = parts.items()
+    for name, part in parts.items():
+        _check_ids(part, numbers[name])
+    orders: dict[str, Ints | None] = {first: None}
+    fix = "Every table needs the same ids."
+    for name, part in others:
+        # The first part's ids are distinct, so their numbers are its rows.
+        rows, order = numbers[name], np.full(main.rows, -1)
+        order[rows[rows < main.rows]] = np.flatnonzero(rows < main.rows)
+        if len(unmatched := np.flatnonzero(order < 0)):
+            raise _refuse(main, "missing_id", unmatched, f"{name} lacks the id", fix)
+        if len(unmatched := np.flatnonzero(rows >= main.rows)):
+            raise _refuse(part, "missing_id", unmatched, f"{first} lacks the id", fix)
+        orders[name] = order
+    return orders
+
+
+def _refuse(part: Part, code: str, rows: Ints, problem: str, fix: str) -> InputError:
+    return part.refuse(code, ID, rows, lambda row: f"{problem} {quote(part.columns[ID][row])}", fix)
+
+
+def _check_ids(part: Part, numbers: Ints) -> None:
+    if len(rows := np.flatnonzero(numbers < 0)):
+        raise part.refuse("missing_id", ID, rows, lambda row: "the id is missing", "Give every row an id.")
+    if np.bincount(numbers).max() > 1:
+        rows = np.delete(np.arange(len(numbers)), np.unique(numbers, return_index=True)[1])
+        raise _refuse(part, "repeated_id", rows, "an earlier row has the id", "Give each row its own id.")
+
+
+def differing_rows(one: Labels | LabelLists, other: Labels | LabelLists, *, ignore_case: bool) -> Ints:
+    """Where two columns of truth disagree, by the label rules. A row that either leaves blank does not."""
+    lists = [
+        each if isinstance(each, LabelLists) else LabelLists(each, np.arange(len(each) + 1)) for each in (one, other)
+    ]
+    texts = [[canonical(text, ignore_case=ignore_case) for text in each.items.values] for each in lists]
+    used = {labels[code] for labels, each in zip(texts, lists, strict=True) for code in each.items.used()}
+    spelling = Spelling.among([label for label in used if label])
+    numbers: dict[str | None, int] = {None: 0}
+    tables = [[numbers.setdefault(text and spelling.settle(text), len(numbers)) for text in each] for each in texts]
+    codes = [np.array(table, np.int64)[each.items.codes] for table, each in zip(tables, lists, strict=True)]
+    if isinstance(one, Labels) and isinstance(other, Labels):
+        return np.flatnonzero((codes[0] != codes[1]) & (codes[0] > 0) & (codes[1] > 0))
+    bits = {numbers.get(label) for label in (None, "0", "1", "false", "true")}
+    ordered = all(
+        set(np.unique(each).tolist()) <= bits and _is_even(column) for each, column in zip(codes, lists, strict=True)
+    )
+    pairs = [_pairs(column, each, len(numbers), ordered=ordered) for column, each in zip(lists, codes, strict=True)]
+    blank = np.concatenate([column.where(lambda text: canonical(text) is None) for column in lists])
+    return np.setdiff1d(np.setxor1d(pairs[0], pairs[1]) >> 32, blank)
+
+
+def _is_even(column: LabelLists) -> bool:
+    return bool((column.lengths == column.lengths[0]).all())
+
+
+def _pairs(column: LabelLists, codes: Any, size: int, *, ordered: bool) -> Ints:
+    """A number for each item of each row. The place of an item counts among indicators, but not in a set."""
+    rows = np.repeat(np.arange(len(column)), column.lengths)
+    if ordered:
+        codes = (np.arange(len(codes)) - column.offsets[rows]) * size + codes
+    pairs: Ints = rows << 32 | codes
+    return pairs

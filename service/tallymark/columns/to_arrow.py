@@ -1,0 +1,78 @@
+"""Columns as an Arrow table that reads back as the same columns."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from tallymark.core.arrays import code_type
+from tallymark.core.columns import ROLES, Columns, LabelLists, Labels, Scores
+from tallymark.errors import Fault, InputError, quote
+from tallymark.readers.arrow_buffers import from_numbers, from_texts
+from tallymark.readers.header import ROUNDED, folded
+from tallymark.schemas.options import ColumnNames
+
+
+def to_arrow(columns: Columns) -> tuple[pa.Table, ColumnNames]:
+    """The table, and the options to read it with. Every role is under its own name, so only slices need one."""
+    present = columns.present()
+    _check_lengths({**present, **columns.slices}, len(columns))
+    arrays = {name: array for role, column in present.items() for name, array in _arrays(role, column)}
+    if columns.rounded:
+        arrays[ROUNDED] = from_numbers(np.ones(len(columns), np.bool_))
+    for name, column in columns.slices.items():
+        if not _is_there(name, column, present):
+            arrays[name] = _labels(column)
+    return pa.Table.from_arrays(list(arrays.values()), list(arrays)), ColumnNames(slices=list(columns.slices) or None)
+
+
+def _check_lengths(columns: dict[str, Any], rows: int) -> None:
+    for name, column in columns.items():
+        if len(column) != rows:
+            fault = Fault(f"{quote(name)} has {len(column):,} rows, but y_true has {rows:,}.", column=name)
+            raise InputError("length_mismatch", f"{fault.message} Send one entry per row in every column.", [fault])
+
+
+def _is_there(name: str, column: Labels, present: dict[str, Any]) -> bool:
+    """Whether this slice is the column of the role that it is named after. Any other would be mistaken for it."""
+    role = next((role for role in (*ROLES[:-1], ROUNDED) if folded(role) == folded(name)), None)
+    if role is None or (role == "id" and role not in present):
+        return False
+    other = present.get(role)
+    if isinstance(other, Labels) and _labels(other).dictionary_decode() == _labels(column).dictionary_decode():
+        return True
+    raise InputError("ambiguous_column", f"In a table, the slice {quote(name)} would be read as {role}. Rename it.")
+
+
+def _arrays(role: str, column: Any) -> list[tuple[str, pa.Array]]:
+    if isinstance(column, Labels):
+        return [(role, _labels(column))]
+    if isinstance(column, LabelLists):
+        if column.names is None:
+            offsets = from_numbers(column.offsets.astype(np.int64, copy=False))
+            return [(role, pa.LargeListArray.from_arrays(offsets, _labels(column.items)))]
+        values, codes = column.items.values, column.items.codes.reshape(-1, len(column.names))
+        return [
+            (f"{role}[{name}]", _labels(Labels(values, codes[:, place]))) for place, name in enumerate(column.names)
+        ]
+    if not isinstance(column, Scores):
+        return [(role, from_numbers(column))]
+    width = column.values.shape[1]
+    if width == 1:
+        return [(role, from_numbers(column.values[:, 0]))]
+    if column.names is None:
+        return [(role, pa.FixedSizeListArray.from_arrays(from_numbers(column.values.ravel()), width))]
+    return [(f"{role}[{name}]", from_numbers(column.values[:, place])) for place, name in enumerate(column.names)]
+
+
+def _labels(labels: Labels) -> pa.Array:
+    """Parquet wants a dictionary with no repeats and no null."""
+    numbers: dict[str, int] = {}
+    table = [-1 if value is None else numbers.setdefault(value, len(numbers)) for value in labels.values]
+    kind = code_type(len(numbers))
+    codes = labels.codes.astype(kind, copy=False) if len(numbers) == len(table) else np.array(table, kind)[labels.codes]
+    try:
+        dictionary = from_texts(list(numbers))
+    except UnicodeError:
+        raise InputError("invalid_value", "A label holds half of a surrogate pair, which is not text.") from None
+    return pa.DictionaryArray.from_arrays(from_numbers(codes, codes < 0 if -1 in table else None), dictionary)

@@ -1,1 +1,0 @@
-"""Bytes and Python values in, named columns out."""

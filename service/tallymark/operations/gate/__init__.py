@@ -1,0 +1,159 @@
+"""May the model ship? A gate reads the same estimates as a report, and has no formula of its own."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from tallymark.core.columns import Columns
+from tallymark.core.estimates import Plan
+from tallymark.core.evaluation import View, evaluate
+from tallymark.core.metrics import NAMES
+from tallymark.core.rows import Rows
+from tallymark.errors import listing, quote, suggestion
+from tallymark.limits import Limits
+from tallymark.operations.compare import require_baseline
+from tallymark.operations.gate.measurements import Evidence, Item
+from tallymark.operations.gate.verdicts import SHOWN_CONFIDENCE, Judge
+from tallymark.operations.scorecards import envelope
+from tallymark.operations.select_metrics import unused_scores
+from tallymark.schemas.checks import SIZES, Check, parse_check
+from tallymark.schemas.options import GateOptions
+from tallymark.schemas.results import CheckResult, Gate, SliceKey
+from tallymark.validation import Prepared, prepare
+
+
+def gate(columns: Columns, options: GateOptions, limits: Limits) -> Gate:
+    limits.check("max_checks", len(options.checks), "checks")
+    checks = [parse_check(text) for text in options.checks]
+    prepared = _prepare(columns, checks, options, limits)
+    rows = prepared.rows
+    items = _expand(prepared, checks, limits)
+    evidence = Evidence(rows, checks, options, limits, rounded=columns.rounded)
+    skipped = {key for key, part in evidence.parts.items() if key is not None and part.total < options.min_support}
+    family = sum(item.slice not in skipped and item.check.name not in SIZES for item in items)
+    judge = Judge(options.confidence, family, rows.total)
+
+    def outcome(item: Item) -> dict[str, Any]:
+        subject = _subject(item, rows)
+        if item.slice in skipped:
+            reason = f"{subject} was not checked: the slice has under {options.min_support:,} rows."
+            return {"verdict": "skipped", "value": None, "reason": reason}
+        if item.check.name in SIZES:
+            return judge.size(item.check, subject, evidence.size(item))
+        return judge.metric(item.check, subject, evidence.estimate(item), evidence.rounding_error(item))
+
+    results = [_result(item, rows, outcome(item)) for item in items]
+    results += [
+        CheckResult(check=check.text, verdict="fail", value=None, limit=check.limit, reason=reason)
+        for check in checks
+        for reason in _unchecked(check, prepared, skipped, options)
+    ]
+    verdicts = {result.verdict for result in results}
+    unsettled = options.on_inconclusive or "inconclusive"
+    verdict = "fail" if "fail" in verdicts else unsettled if "inconclusive" in verdicts else "pass"
+    notes = evidence.notes() | _notes(items, results, options)
+    return Gate.model_validate(
+        {**envelope(prepared, notes), "confidence": options.confidence, "verdict": verdict, "checks": results}
+    )
+
+
+def _unchecked(check: Check, prepared: Prepared, skipped: set[tuple[str, str]], options: GateOptions) -> Iterator[str]:
+    """Why a check that passes wherever it was tried has still not been met."""
+    if check.by is not None and all((check.by, value) in skipped for value in prepared.rows.slices[check.by].values):
+        yield f"Every slice of {quote(check.by)} has under {options.min_support:,} rows, so nothing could be checked."
+    if check.by is not None and (lost := prepared.lost.slices.get(check.by)) and not options.min_support:
+        yield f"Every row where {check.by[:40]} is {listing(lost)} was dropped, so it could not be checked."
+    if check.every_class and prepared.lost.classes and options.labels is None:
+        yield f"Every row of the class {listing(prepared.lost.classes)} was dropped, so it could not be checked."
+
+
+def _prepare(columns: Columns, checks: Sequence[Check], options: GateOptions, limits: Limits) -> Prepared:
+    for check in checks:
+        if check.by is not None and check.by not in columns.slices:
+            known = f"The slices are {listing(list(columns.slices))}." if columns.slices else "Send it in slices."
+            raise check.refuse(
+                f"there is no column {quote(check.by)}.{suggestion(check.by, columns.slices)} {known}", "missing_column"
+            )
+    columns = replace(columns, slices={check.by: columns.slices[check.by] for check in checks if check.by is not None})
+    unused = unused_scores(columns, [check.name for check in checks if check.name not in SIZES])
+    if any(check.delta for check in checks):
+        require_baseline(columns)
+        return prepare(columns, options, limits, unused)
+    return prepare(columns, options, limits, [*unused, "baseline_pred", "baseline_score"])
+
+
+def _expand(prepared: Prepared, checks: Sequence[Check], limits: Limits) -> list[Item]:
+    rows = prepared.rows
+    (everything,) = evaluate(replace(rows, models=rows.models[:1]), Plan(()))
+    items: list[Item] = []
+    for check in checks:
+        labels = list(_labels(check, prepared, everything))
+        slices = [None] if check.by is None else [(check.by, value or "") for value in rows.slices[check.by].values]
+        limits.check(
+            "max_checks",
+            len(items) + len(labels) * len(slices),
+            "checks after expansion",
+            "Name fewer classes or slices",
+        )
+        items += [Item(check, label, key) for key in slices for label in labels]
+    return items
+
+
+def _labels(check: Check, prepared: Prepared, everything: View) -> Iterator[int | None]:
+    rows = prepared.rows
+    if check.every_class:
+        yield from everything.reported.tolist()
+    elif check.label is not None:
+        label = prepared.name(check.label)
+        if label not in rows.classes:
+            known = f"The classes are {listing(rows.classes)}."
+            raise check.refuse(
+                f"there is no class {quote(label)}.{suggestion(label, rows.classes)} {known}", "unknown_label"
+            )
+        yield rows.classes.index(label)
+    elif check.name == "rows" or (
+        check.name != "support" and (NAMES[check.name].average or not NAMES[check.name].metric.per_class)
+    ):
+        yield None
+    elif rows.positive is None:
+        average = "" if check.name == "support" else f", an average such as {check.name}_macro,"
+        raise check.refuse(
+            f"{check.name} is per class. Name one as {check.name}[class]{average} or set pos_label.",
+            "pos_label_required",
+        )
+    else:
+        yield rows.positive
+
+
+def _subject(item: Item, rows: Rows) -> str:
+    subject = item.check.name + ("" if item.label is None else f" of {quote(rows.classes[item.label])}")
+    subject = f"The change in {subject}" if item.check.delta else subject
+    subject = f"The weighted {subject}" if item.check.name == "support" and rows.weight is not None else subject
+    return subject if item.slice is None else f"{subject} where {item.slice[0][:40]} is {quote(item.slice[1])}"
+
+
+def _result(item: Item, rows: Rows, outcome: dict[str, Any]) -> CheckResult:
+    return CheckResult(
+        check=item.check.text,
+        label=None if item.label is None else rows.classes[item.label],
+        slice=None if item.slice is None else SliceKey(column=item.slice[0], value=item.slice[1]),
+        limit=item.check.limit,
+        **outcome,
+    )
+
+
+def _notes(items: Sequence[Item], results: Sequence[CheckResult], options: GateOptions) -> dict[str, str]:
+    found = {}
+    noisy = {
+        result.check: None
+        for item, result in zip(items, results, strict=False)
+        if result.interval and item.check.holds(result.interval.low) != item.check.holds(result.interval.high)
+    }
+    if noisy and options.confidence is None:
+        found["within_noise"] = (
+            f"The {SHOWN_CONFIDENCE:.0%} interval spans the limit for {listing(list(noisy), 4)}, "
+            "so other rows could give another verdict. Set confidence to take that into account."
+        )
+    if skipped := {result.slice.value: None for result in results if result.verdict == "skipped" and result.slice}:
+        found["slices_skipped"] = f"Not checked, for having fewer rows than min_support: {listing(list(skipped))}."
+    return found

@@ -1,0 +1,108 @@
+"""The values that a gate's checks are about. Each slice is evaluated once, for just the metrics that it needs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tallymark.core.estimates import Estimate, Plan
+from tallymark.core.evaluation import View, evaluate
+from tallymark.core.metrics import NAMES, Named
+from tallymark.core.rows import Rows
+from tallymark.limits import Limits
+from tallymark.operations.select_metrics import named_metrics, obstacle, plan_of
+from tallymark.operations.warnings import cautions, uneven_weights
+from tallymark.operations.work import check_memory, check_work, memory, work
+from tallymark.schemas.checks import SIZES, Check
+from tallymark.schemas.options import GateOptions
+from tallymark.validation.rounding import roc_auc_error
+
+# A column and one of its values, or None for all rows.
+Part = tuple[str, str] | None
+
+
+@dataclass(frozen=True)
+class Item:
+    """A check after expansion: for one class or none, and for one part of the rows."""
+
+    check: Check
+    label: int | None
+    slice: Part
+
+
+def _models(rows: Rows, delta: bool) -> Rows:
+    return rows if delta else replace(rows, models=rows.models[:1])
+
+
+class Evidence:
+    def __init__(
+        self, rows: Rows, checks: Sequence[Check], options: GateOptions, limits: Limits, *, rounded: bool
+    ) -> None:
+        self.parts: dict[Part, Rows] = {
+            (column, value): part for column in rows.slices for value, part in rows.by(column)
+        }
+        self.parts[None] = rows
+        self._rounded = rounded
+        self._views: dict[tuple[Part, bool], View] = {}
+        self._errors: dict[Part, float] = {}
+        self._plans: dict[tuple[str | None, bool], Plan] = {}
+        self._stood_in: dict[str, None] = {}
+        total = 0.0
+        measured = [check for check in checks if check.name not in SIZES]
+        for by, delta in dict.fromkeys((check.by, check.delta) for check in measured):
+            group = [check for check in measured if (check.by, check.delta) == (by, delta)]
+            models = _models(rows, delta)
+            for check in group:
+                if error := obstacle(NAMES[check.name].metric, models, options):
+                    raise check.refuse(error.detail, error.code)
+            plan = plan_of(named_metrics([check.name for check in group], rows), options, intervals=True)
+            self._plans[by, delta] = replace(plan, averages=any(NAMES[check.name].average for check in group))
+            groups = [] if by is None else [len(rows.slices[by].values)]
+            check_memory(memory(models, plan, groups), limits)
+            total += work(models, plan, groups)
+        check_work(total, limits)
+
+    def size(self, item: Item) -> float:
+        part = self.parts[item.slice]
+        return part.total if item.label is None else float(part.support[item.label])
+
+    def estimate(self, item: Item) -> Estimate:
+        check, name = item.check, NAMES[item.check.name]
+        part = _models(self.parts[item.slice], check.delta)
+        if (item.slice, check.delta) not in self._views:
+            self._views[item.slice, check.delta] = evaluate(part, self._plans[check.by, check.delta])[-1]
+        view = self._views[item.slice, check.delta]
+        unscored = name.metric.from_scores and item.label is not None and item.label not in part.scored_classes
+        if unscored or name not in view.estimates:
+            raise check.refuse(f"{name.key} needs a score column for each class that it covers.", "missing_column")
+        estimate = view.estimates[name]
+        if item.label is not None:
+            return estimate[item.label]
+        if share := _share_stood_in(view, name):
+            self._stood_in[name.key] = None
+        # A mean of nothing but stand-ins has checked nothing.
+        return replace(estimate, undefined=np.asarray(estimate.undefined or share == 1))
+
+    def rounding_error(self, item: Item) -> float:
+        """The bound on ROC AUC. Other metrics of scores have none, and take it as a sign of how coarse the grid is."""
+        if not (self._rounded and NAMES[item.check.name].metric.from_scores):
+            return 0.0
+        if item.slice not in self._errors:
+            self._errors[item.slice] = roc_auc_error(self.parts[item.slice])
+        return self._errors[item.slice] * (2 if item.check.delta else 1)
+
+    def notes(self) -> dict[str, str]:
+        rows, whole = self.parts[None], self._views.get((None, False))
+        found = uneven_weights(rows) | ({} if whole is None else cautions(whole, rows, intervals=False))
+        if self._stood_in:
+            found["undefined_metric"] = (
+                f"Some of the values in {', '.join(self._stood_in)} divide by zero. They count as zero_division says."
+            )
+        return found
+
+
+def _share_stood_in(view: View, name: Named) -> float:
+    if name.average not in ("macro", "weighted"):
+        return view.estimates[name].stood_in
+    undefined, support = view.estimates[Named(name.metric)].undefined[view.reported], view.support[view.reported]
+    return float(np.average(undefined, weights=support if name.average == "weighted" and support.any() else None))

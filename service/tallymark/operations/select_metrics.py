@@ -1,0 +1,104 @@
+"""Which metrics to compute, and whether the rows can give them."""
+
+from collections.abc import Sequence
+from math import nan
+
+import numpy as np
+
+from tallymark.core.arrays import are_probabilities
+from tallymark.core.columns import MODEL_ROLES, Columns
+from tallymark.core.estimates import Plan
+from tallymark.core.metrics import METRICS, NAMES
+from tallymark.core.metrics.definition import Metric
+from tallymark.core.rows import Rows
+from tallymark.errors import InputError
+from tallymark.limits import Limits
+from tallymark.operations.work import check_memory, check_work, memory, work
+from tallymark.schemas.options import MetricOptions
+
+# Probabilities saved to two decimals add up to 1 only roughly.
+_SUM_TOLERANCE = 0.03
+
+
+def unused_scores(columns: Columns, names: Sequence[str] | None) -> list[str]:
+    """Scores that neither a metric in `names` nor a prediction needs must not cost time, or call for a pos_label."""
+    if names is None or any(NAMES[name].metric.from_scores for name in names):
+        return []
+    return [score for predicted, score in MODEL_ROLES if getattr(columns, predicted) is not None]
+
+
+def obstacle(metric: Metric, rows: Rows, options: MetricOptions) -> InputError | None:
+    """Why these rows cannot give this metric, if they cannot."""
+    name = metric.name
+    if rows.task == "multilabel" and not metric.multilabel:
+        return InputError("metric_not_applicable", f"{name} is not defined for a multilabel task. Leave it out.")
+    if metric.option and getattr(options, metric.option) is None:
+        return InputError("option_required", f"{name} needs the option {metric.option}. Set it.")
+    for model, role in zip(rows.models, ("y_score", "baseline_score"), strict=False):
+        if metric.from_scores and model.scores is None:
+            return InputError("missing_column", f"{name} needs scores. Send {role}.")
+        if not metric.from_scores and model.predicted is None:
+            return InputError(
+                "threshold_required", f"{name} needs labels, and {role} is outside [0, 1]. Set threshold."
+            )
+        if metric.probabilities and model.scores is not None:
+            scores = model.scores
+            if not are_probabilities(scores):
+                return InputError(
+                    "probabilities_required", f"{name} needs probabilities, but {role} is not within [0, 1]."
+                )
+            if scores.shape[1] > 1 and np.abs(scores.sum(axis=1) - 1).max() > _SUM_TOLERANCE:
+                return InputError("probabilities_required", f"{name} needs each row of {role} to add up to 1.")
+    return None
+
+
+def named_metrics(names: Sequence[str], rows: Rows) -> list[Metric]:
+    for name in names:
+        if NAMES[name].average == "samples" and rows.task != "multilabel":
+            raise InputError("metric_not_applicable", f"{name} is for multilabel tasks only. Use another average.")
+    return list(dict.fromkeys(NAMES[name].metric for name in names))
+
+
+def asked_by_default(options: MetricOptions) -> list[Metric]:
+    """Setting beta or k is taken as asking for the metrics that use it."""
+    return [
+        each for each in METRICS.values() if each.default or (each.option and getattr(options, each.option) is not None)
+    ]
+
+
+def default_metrics(rows: Rows, options: MetricOptions) -> list[Metric]:
+    scored = rows.models[0].scores is not None
+    asked = [metric for metric in asked_by_default(options) if scored or not metric.from_scores]
+    found = [metric for metric in asked if obstacle(metric, rows, options) is None]
+    if not found:
+        raise InputError(
+            "threshold_required",
+            "One model has only labels, and the other only scores outside [0, 1]. Set threshold.",
+        )
+    return found
+
+
+def plan_of(metrics: Sequence[Metric], options: MetricOptions, *, intervals: bool) -> Plan:
+    return Plan(
+        metrics,
+        nan if options.zero_division == "null" else options.zero_division,
+        1.0 if options.beta is None else options.beta,
+        options.k or 1,
+        intervals,
+        options.seed,
+    )
+
+
+def make_plan(rows: Rows, options: MetricOptions, limits: Limits) -> Plan:
+    if options.metrics is None:
+        metrics = default_metrics(rows, options)
+    else:
+        metrics = named_metrics(options.metrics, rows)
+        for metric in metrics:
+            if error := obstacle(metric, rows, options):
+                raise error
+    plan = plan_of(metrics, options, intervals=options.confidence is not None)
+    groups = [len(column.values) for column in rows.slices.values()]
+    check_memory(memory(rows, plan, groups), limits)
+    check_work(work(rows, plan, groups), limits)
+    return plan

@@ -1,0 +1,127 @@
+"""Which threshold should I use?"""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from tallymark.core.arrays import Floats, are_probabilities
+from tallymark.core.columns import Columns
+from tallymark.core.estimates import Estimates
+from tallymark.core.from_scores import from_scores
+from tallymark.core.metrics import METRICS, Named
+from tallymark.core.metrics.definition import Metric
+from tallymark.core.rows import Rows
+from tallymark.errors import InputError, listing
+from tallymark.limits import Limits
+from tallymark.operations.scorecards import Scribe, amounts, calibration_bins, display_names, envelope
+from tallymark.operations.select_metrics import asked_by_default, named_metrics, obstacle, plan_of
+from tallymark.operations.sweep.select_threshold import Chooser
+from tallymark.operations.warnings import reversed_scores, uneven_weights
+from tallymark.operations.work import check_memory, check_work, memory, work
+from tallymark.schemas.options import SweepOptions
+from tallymark.schemas.results import Sweep
+from tallymark.validation import prepare
+
+_DEFAULT_METRICS = ("accuracy", "precision", "recall", "f1", "fpr", "roc_auc", "average_precision")
+_WORK_PER_CLASS = 100_000
+
+
+def sweep(columns: Columns, options: SweepOptions, limits: Limits) -> Sweep:
+    prepared = prepare(columns, options, limits)
+    rows = prepared.rows
+    labels = _swept_classes(rows)
+    metrics = _metrics(rows, options)
+    plan = plan_of(
+        [metric for metric in metrics if metric.from_scores], options, intervals=options.confidence is not None
+    )
+    plan = replace(plan, averages=rows.task != "binary", prevalence=options.prevalence)
+    check_memory(memory(rows, plan), limits)
+    check_work(work(rows, plan) + len(labels) * _WORK_PER_CLASS * (20 if plan.intervals else 1), limits)
+    scribe = Scribe(options.confidence, {})
+    shown = replace(plan, metrics=[metric for metric in metrics if not metric.from_scores], averages=False)
+    chooser = Chooser(rows, options, shown, _grid(rows, options, len(labels), limits), scribe, limits)
+
+    entries: dict[int, dict[str, Any]] = {label: {"metrics": {}, "intervals": {}} for label in labels}
+    # In a multilabel task pos_label picks the bare names, and may be outside `labels`.
+    visit = lambda label, curve: entries[label].update(chooser.choose(label, curve)) if label in entries else None  # noqa: E731
+    (estimates,) = from_scores(rows, [np.array(labels)], plan, visit)
+    top = entries[labels[0]] if rows.task == "binary" else _by_class(rows, entries, options)
+    _write_areas(scribe, estimates, rows, entries, top)
+    if Named(METRICS["ece"]) in estimates:
+        top["calibration"] = calibration_bins(rows, 0)
+    notes = (
+        scribe.notes()
+        | chooser.notes()
+        | reversed_scores(estimates, rows)
+        | (uneven_weights(rows) if plan.intervals else {})
+    )
+    return Sweep.model_validate(
+        {**envelope(prepared, notes), **top, "confidence": options.confidence, "objective": chooser.objective}
+    )
+
+
+def _swept_classes(rows: Rows) -> list[int]:
+    if rows.task == "binary":
+        if rows.positive is None:
+            raise InputError(
+                "pos_label_required", f"A threshold is for one class. Set pos_label to one of {listing(rows.classes)}."
+            )
+        return [rows.positive]
+    labels: list[int] = list(rows.models[0].scored) if rows.selected is None else rows.selected.tolist()
+    if unscored := set(labels) - rows.scored_classes:
+        names = listing([rows.classes[label] for label in sorted(unscored)])
+        raise InputError("unknown_label", f"There is no score column for {names}. Correct labels or score_labels.")
+    return labels
+
+
+def _metrics(rows: Rows, options: SweepOptions) -> list[Metric]:
+    implied = [metric.name for metric in asked_by_default(options) if metric.per_class and metric.option]
+    metrics = named_metrics(options.metrics or [*_DEFAULT_METRICS, *implied], rows)
+    for metric in metrics:
+        if metric.from_scores and (error := obstacle(metric, rows, options)):
+            raise error
+        if metric.from_scores and not metric.per_class and options.prevalence is not None:
+            raise InputError(
+                "metric_not_applicable", f"{metric.name} cannot be reweighted. Leave it or prevalence out."
+            )
+    return metrics
+
+
+def _grid(rows: Rows, options: SweepOptions, classes: int, limits: Limits) -> Floats | None:
+    """The thresholds asked for, from high to low."""
+    if options.thresholds is not None and options.steps is not None:
+        raise InputError("conflicting_option", "Give thresholds or steps, not both.")
+    size = options.steps or len(options.thresholds or ())
+    limits.check("max_curve_points", size * classes, "curve points", "Ask for fewer thresholds")
+    if options.thresholds is not None:
+        return np.unique(options.thresholds)[::-1]
+    if options.steps is None:
+        return None
+    scores = rows.models[0].scores
+    assert scores is not None
+    low, high = (0.0, 1.0) if are_probabilities(scores) else (scores.min(), scores.max())
+    # Dividing gives 0.3 where linspace gives 0.30000000000000004, which a score of 0.3 would not reach.
+    along = np.arange(options.steps) / (options.steps - 1)
+    return np.unique(np.clip(low * (1 - along) + high * along, low, high))[::-1]
+
+
+def _by_class(rows: Rows, entries: dict[int, dict[str, Any]], options: SweepOptions) -> dict[str, Any]:
+    support, names = rows.support, display_names(rows, np.array(list(entries)), options)
+    for label, entry in entries.items():
+        entry.update(
+            label=rows.classes[label], name=names.get(label), support=amounts(support[label], whole=rows.weight is None)
+        )
+    return {"metrics": {}, "intervals": {}, "classes": list(entries.values())}
+
+
+def _write_areas(
+    scribe: Scribe, estimates: Estimates, rows: Rows, entries: dict[int, dict[str, Any]], top: dict[str, Any]
+) -> None:
+    homes = [*entries.items(), *([(rows.positive, top)] if rows.positive is not None and rows.task != "binary" else [])]
+    labels = np.array([label for label, _ in homes])
+    for name, estimate in estimates.items():
+        if name.metric.per_class and name.average is None:
+            scribe.write(name.key, estimate[labels], [entry for _, entry in homes], labels, rows.classes)
+        else:
+            scribe.write(name.key, estimate, [top])

@@ -1,0 +1,214 @@
+"""The sweep of one class: its best threshold, its safe one, and its curve."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from tallymark.core.arrays import Floats
+from tallymark.core.cells import Cells, Counter
+from tallymark.core.counts import Counts
+from tallymark.core.curves import Curve, rank
+from tallymark.core.estimates import Estimate, Plan, estimates_of, filled
+from tallymark.core.from_counts import from_counts
+from tallymark.core.from_scores import class_scores
+from tallymark.core.metrics import METRICS, NAMES, Named
+from tallymark.core.metrics.definition import Metric
+from tallymark.core.rows import Rows, is_class
+from tallymark.core.thresholds import (
+    Candidates,
+    Condition,
+    best_point,
+    can_be_shown_safe,
+    parts_at,
+    points_to_show,
+    safe_points,
+)
+from tallymark.errors import InputError, listing, quote, suggestion
+from tallymark.limits import Limits
+from tallymark.operations.scorecards import Scribe, four_counts, numbers
+from tallymark.operations.work import BYTES_PER_CURVE_POINT, check_memory
+from tallymark.schemas.checks import parse_check
+from tallymark.schemas.options import SweepOptions
+
+_OF_FOUR_COUNTS = {
+    name: each.metric for name, each in NAMES.items() if not each.average and not each.metric.from_scores
+}
+
+
+class Chooser:
+    def __init__(
+        self, rows: Rows, options: SweepOptions, plan: Plan, grid: Floats | None, scribe: Scribe, limits: Limits
+    ) -> None:
+        self.rows, self.options, self.plan, self.grid, self.scribe, self.limits = (
+            rows,
+            options,
+            plan,
+            grid,
+            scribe,
+            limits,
+        )
+        self.metric = _objective(options)
+        self.objective = self.metric.name if self.metric else "cost"
+        self.conditions = [_condition(text) for text in options.require]
+        deciding = [*([self.metric] if self.metric else []), *(condition.metric for condition in self.conditions)]
+        self.at_point = list(dict.fromkeys([*plan.metrics, *deciding]))
+        if METRICS["fbeta"] in self.at_point and options.beta is None:
+            raise InputError("option_required", "fbeta needs the option beta. Set it.")
+        self.whole = rows.weight is None and options.prevalence is None
+        self.points = 0
+        self.infeasible: list[str] = []
+        self.unsafe: list[str] = []
+        self.better_unflagged: list[str] = []
+
+    def choose(self, label: int, raw: Curve) -> dict[str, Any]:
+        if self.options.prevalence is not None and not (raw.positives and raw.negatives):
+            raise InputError(
+                "invalid_option",
+                f"prevalence needs rows both of {quote(self.rows.classes[label])} and of other classes.",
+            )
+        scales = raw.scales_for(self.options.prevalence)
+        candidates = Candidates.on(raw.scaled(*scales), self.grid, self.plan.beta)
+        squares = None if self.options.confidence is None else self._squares(label, raw, scales)
+        chosen = {"best": best_point(candidates, self._merit, self.conditions)}
+        if chosen["best"] is None:
+            self.infeasible.append(self.rows.classes[label])
+        elif self.grid is None and self._beaten_by_no_flags(candidates, chosen["best"]):
+            self.better_unflagged.append(self.rows.classes[label])
+        if squares is not None and self.conditions:
+            chosen["safe"] = self._safe(candidates, squares, raw)
+            if chosen["safe"] is None:
+                self.unsafe.append(self.rows.classes[label])
+        found: dict[str, Any] = {
+            key: None if point is None else self._point(candidates, squares, point) for key, point in chosen.items()
+        }
+        return found | {"curve": self._curve(candidates, [point for point in chosen.values() if point is not None])}
+
+    def _beaten_by_no_flags(self, candidates: Candidates, best: int) -> bool:
+        """Every candidate is some row's score, and so flags that row at least."""
+        tp, fp = (np.array([totals[best], 0]) for totals in (candidates.tp, candidates.fp))
+        return best_point(replace(candidates, thresholds=np.zeros(2), tp=tp, fp=fp), self._merit, self.conditions) == 1
+
+    def _cost(self, counts: Counts) -> Floats:
+        return (self.options.cost_fp or 0) * counts.fp + (self.options.cost_fn or 0) * counts.fn
+
+    def _merit(self, counts: Counts) -> Floats:
+        if self.metric is None:
+            return -self._cost(counts)
+        value: Floats = parts_at(self.metric, counts).value
+        return value if self.metric.better == "higher" else -value
+
+    def _squares(self, label: int, raw: Curve, scales: tuple[float, float]) -> Candidates:
+        rows = self.rows
+        if rows.weight is not None:
+            raw = rank(class_scores(rows.models[0], label), is_class(rows.truth, label), rows.square)
+        return Candidates.on(raw.scaled(scales[0] ** 2, scales[1] ** 2), self.grid, self.plan.beta)
+
+    def _safe(self, candidates: Candidates, squares: Candidates, raw: Curve) -> int | None:
+        if not all(can_be_shown_safe(condition.metric) for condition in self.conditions):
+            return None
+        assert self.options.confidence is not None
+        share = float(raw.positives / (raw.positives + raw.negatives))
+        sides = self.rows.total * share, self.rows.total * (1 - share)
+        points = safe_points(candidates, squares, sides, self.conditions, 1 - self.options.confidence)
+        return best_point(candidates, self._merit, self.conditions, points)
+
+    def _point(self, candidates: Candidates, squares: Candidates | None, point: int) -> dict[str, Any]:
+        counts = candidates.counts(point)
+        found = {
+            "threshold": candidates.thresholds[point],
+            **four_counts(counts, whole=self.whole),
+            "metrics": {},
+            "intervals": {},
+        }
+        for metric, estimate in zip(
+            self.at_point, self._estimates(counts, None if squares is None else squares.counts(point)), strict=True
+        ):
+            self.scribe.write(metric.name, estimate, [found])
+        if self.metric is None:
+            found["metrics"]["cost"] = float(self._cost(counts))
+        return found
+
+    def _estimates(self, counts: Counts, squares: Counts | None) -> list[Estimate]:
+        if squares is None:
+            return [
+                estimates_of(Named(metric), [parts_at(metric, counts).value], self.plan)[0] for metric in self.at_point
+            ]
+        cells = Cells.binary(counts, squares)
+        counter = Counter(cells.truth, cells.predicted[0], 2, None, self.plan.beta)
+        (found,) = from_counts(cells, [counter], [counter.agreement(cells.mass)], self.plan.only(self.at_point))
+        return [estimate[1] if name.metric.per_class else estimate for name, estimate in found.items()]
+
+    def _curve(self, candidates: Candidates, keep: list[int]) -> dict[str, Any]:
+        most = len(candidates) if self.grid is not None else min(self.options.max_points, len(candidates))
+        self.points += most
+        self.limits.check("max_curve_points", self.points, "curve points", "Lower max_points")
+        check_memory(self.points * BYTES_PER_CURVE_POINT, self.limits)
+        points = points_to_show(candidates, most, keep)[::-1]
+        counts = candidates.counts(points)
+        metrics = {}
+        for metric in self.plan.metrics:
+            raw = parts_at(metric, counts).value
+            metrics[metric.name] = numbers(filled(metric, raw, self.plan))
+            if np.isnan(raw).any():
+                self.scribe.undefined.setdefault(f"{metric.name} at some thresholds", {})
+        if self.metric is None:
+            metrics["cost"] = numbers(self._cost(counts))
+        return {
+            "thresholds": candidates.thresholds[points].tolist(),
+            **four_counts(counts, whole=self.whole),
+            "metrics": metrics,
+        }
+
+    def notes(self) -> dict[str, str]:
+        found = {}
+        wanted = " and ".join(quote(text) for text in self.options.require[:3])
+        if self.infeasible:
+            problem = f"meets {wanted} and has" if wanted else "has"
+            found["no_feasible_threshold"] = (
+                f"No threshold for {listing(self.infeasible)} {problem} a defined {self.objective}."
+            )
+        if self.better_unflagged:
+            found["no_flags_is_better"] = (
+                f"For {listing(self.better_unflagged)}, flagging no row at all gives a better {self.objective} than "
+                "best does. Any threshold above the highest score does that."
+            )
+        if unsupported := [
+            each.metric.name for each in self.conditions if self.unsafe and not can_be_shown_safe(each.metric)
+        ]:
+            found["no_safe_threshold"] = (
+                f"{unsupported[0]} has no sound test across thresholds. Require a proportion, such as precision."
+            )
+        elif self.unsafe:
+            found["no_safe_threshold"] = (
+                f"No threshold for {listing(self.unsafe)} can be shown to meet {wanted} at this confidence. "
+                "That takes more rows or an easier condition."
+            )
+        return found
+
+
+def _objective(options: SweepOptions) -> Metric | None:
+    """None stands for cost."""
+    costs = (options.cost_fp, options.cost_fn)
+    if options.objective == "cost":
+        if None in costs:
+            raise InputError("option_required", "The objective cost needs both cost_fp and cost_fn. Set them.")
+        return None
+    if costs != (None, None):
+        raise InputError(
+            "conflicting_option", "cost_fp and cost_fn would not be used. Set objective=cost, or leave them out."
+        )
+    if options.objective not in _OF_FOUR_COUNTS:
+        hint = suggestion(options.objective, [*_OF_FOUR_COUNTS, "cost"])
+        raise InputError(
+            "invalid_option",
+            f"The objective must be cost or a metric of the four counts, not {quote(options.objective)}.{hint}",
+        )
+    return _OF_FOUR_COUNTS[options.objective]
+
+
+def _condition(text: str) -> Condition:
+    check = parse_check(text)
+    if check.name not in _OF_FOUR_COUNTS or check.label is not None or check.every_class or check.delta or check.by:
+        raise check.refuse("require takes a metric of the four counts and a limit, as in 'precision >= 0.9'.")
+    return Condition(_OF_FOUR_COUNTS[check.name], check.holds, check.is_floor, check.limit)

@@ -1,0 +1,126 @@
+"""The five calls, defined once. The functions run them in this process, and the client on a server."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from pydantic import ValidationError
+from pydantic_settings import BaseSettings
+
+from tallymark import operations
+from tallymark.columns.from_python import columns_from_table, columns_from_values
+from tallymark.core.columns import ROLES
+from tallymark.errors import InputError
+from tallymark.limits import ENV_PREFIX, Limits
+from tallymark.schemas.jobs import KINDS, Job
+from tallymark.schemas.parsing import refuse_unknown
+from tallymark.schemas.results import Comparison, Confusion, Gate, Report, Result, Sweep
+
+# One entry a row: a list, a numpy array, or a pandas or Arrow column.
+Column = Any
+# Name to column, as a mapping or a data frame.
+Slices = Any
+Settings = TypeVar("Settings", bound=BaseSettings)
+
+
+def read_limits() -> Limits:
+    return read_settings(Limits)
+
+
+def read_settings(settings: type[Settings]) -> Settings:
+    try:
+        return settings()
+    except ValidationError as error:
+        first = error.errors()[0]
+        setting = f"{ENV_PREFIX}{first['loc'][0]}".upper()
+        raise InputError("invalid_setting", f"Correct {setting} in the environment: {first['msg']}.") from None
+
+
+class Calls:
+    """Every column and option has the name that it has over HTTP. Bad input raises `InputError`."""
+
+    def confusion(self, y_true: Column, y_pred: Column = None, *, y_score: Column = None, **options: Any) -> Confusion:
+        """What is mistaken for what? Rows of the matrix are true classes, and columns predicted ones."""
+        return cast(Confusion, self._call("confusion", y_true=y_true, y_pred=y_pred, y_score=y_score, **options))
+
+    def report(
+        self, y_true: Column, y_pred: Column = None, *, y_score: Column = None, slices: Slices = None, **options: Any
+    ) -> Report:
+        """How good is the model, overall, by class and by slice? `confidence=0.95` adds intervals."""
+        given = dict(options, y_true=y_true, y_pred=y_pred, y_score=y_score, slices=slices)
+        return cast(Report, self._call("report", **given))
+
+    def sweep(self, y_true: Column, y_score: Column = None, **options: Any) -> Sweep:
+        """Which threshold should I use? `objective` and `require` say what `best` means."""
+        return cast(Sweep, self._call("sweep", y_true=y_true, y_score=y_score, **options))
+
+    def compare(
+        self,
+        y_true: Column,
+        y_pred: Column = None,
+        *,
+        y_score: Column = None,
+        baseline_pred: Column = None,
+        baseline_score: Column = None,
+        slices: Slices = None,
+        **options: Any,
+    ) -> Comparison:
+        """Is the candidate better than the baseline, on the same rows?"""
+        given = dict(options, y_true=y_true, y_pred=y_pred, y_score=y_score, slices=slices)
+        return cast(
+            Comparison, self._call("compare", baseline_pred=baseline_pred, baseline_score=baseline_score, **given)
+        )
+
+    def gate(
+        self,
+        y_true: Column,
+        y_pred: Column = None,
+        *,
+        checks: str | Sequence[str],
+        y_score: Column = None,
+        slices: Slices = None,
+        **options: Any,
+    ) -> Gate:
+        """May the model ship? A check that fails is a result and raises nothing: read `verdict`."""
+        given = dict(options, y_true=y_true, y_pred=y_pred, y_score=y_score, slices=slices)
+        return cast(Gate, self._call("gate", checks=checks, **given))
+
+    def _call(self, name: str, /, **given: Any) -> Result:
+        kind, limits = KINDS[name], read_limits()
+        given = {key: value for key, value in given.items() if key not in ROLES or value is not None}
+        # A result is an object here, so the options of delivery, such as format, are unknown.
+        refuse_unknown(list(given), [*kind.column_keys, *kind.options.model_fields], name)
+        values = {role: given[role] for role in ROLES if role in given}
+        if _is_whole_table(values):
+            table = given.pop("y_true")
+            request = kind.parse({key: _plain(value) for key, value in given.items()}, {})
+            return self._run(Job(request, columns_from_table(request, table, limits)), limits)
+        request = kind.parse({key: _plain(value) for key, value in given.items() if key not in ROLES}, {})
+        return self._run(Job(request, columns_from_values(values, request.roles, limits)), limits)
+
+    def _run(self, job: Job, limits: Limits) -> Result:
+        return operations.run(job, limits)
+
+
+def _is_whole_table(values: Mapping[str, Any]) -> bool:
+    """A table beside columns of values is multilabel truth. Beside nothing but names, it holds all the columns."""
+    others = [value for role, value in values.items() if role != "y_true"]
+    names = (each for value in others for each in (value if isinstance(value, list | tuple) else [value]))
+    return len(getattr(values.get("y_true"), "columns", ())) > 1 and all(isinstance(each, str) for each in names)
+
+
+def _plain(value: Any) -> Any:
+    """An option in the types that JSON has. A set stays as it is, to be refused: it has no order."""
+    if isinstance(value, np.generic):
+        return value.item()
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    return [_plain(each) for each in value] if isinstance(value, list | tuple | range) else value
+
+
+_HERE = Calls()
+confusion = _HERE.confusion
+report = _HERE.report
+sweep = _HERE.sweep
+compare = _HERE.compare
+gate = _HERE.gate

@@ -1,0 +1,221 @@
+"""Some lines of CSV into cells. Arrow parses tidy ones; Python's csv module takes the rest and explains errors."""
+
+import csv
+import io
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from tallymark.core.arrays import Bools, Numbers, code_type
+from tallymark.readers.arrow_buffers import chunks_of, from_numbers, from_texts, nulls_of, numbers_of
+from tallymark.readers.csv.header import CsvHeader, is_blank, reader
+from tallymark.readers.csv.numbers import MISSING
+from tallymark.readers.source import bad_line
+
+_LF, _CR, _QUOTE = b'\n\r"'
+_THREAD_BYTES = 2**18
+# Read after the last line. It comes back as a row of its own unless a quote is still open.
+_END = "end"
+LABEL_TYPE = pa.dictionary(pa.int32(), pa.string())
+
+
+@dataclass(frozen=True)
+class Block:
+    """`text[start:stop]`, which begins a row on line `line` and ends at a line end."""
+
+    text: bytes
+    start: int
+    stop: int
+    line: int
+    is_last: bool = False
+
+    @property
+    def bytes(self) -> Numbers:
+        return np.frombuffer(self.text, np.uint8)[self.start : self.stop]
+
+    def has(self, byte: int) -> bool:
+        return self.text.find(byte, self.start, self.stop) >= 0
+
+    def count_lines(self) -> int:
+        text, has_returns, ends = self.bytes, self.has(_CR), 0
+        # In pieces that stay in the cache.
+        for start in range(0, len(text), _THREAD_BYTES):
+            ends += int(np.count_nonzero(text[start : start + _THREAD_BYTES] == _LF))
+            if has_returns:
+                piece = text[start : start + _THREAD_BYTES + 1]
+                ends += int(np.count_nonzero((piece[:-1] == _CR) & (piece[1:] != _LF)))
+        return ends + (self.stop > self.start and self.text[self.stop - 1] != _LF)
+
+    def lines(self) -> list[str]:
+        return io.StringIO(self.text[self.start : self.stop].decode(), newline="").readlines()
+
+
+@dataclass(frozen=True)
+class Parsed:
+    rows: int
+    cells: Mapping[int, Any]
+    # Where the last whole row ends.
+    stop: int
+
+
+def parse_tidy(block: Block, header: CsvHeader, types: Mapping[int, pa.DataType]) -> Parsed | None:
+    """None if Arrow could read the block differently from `parse_untidy`."""
+    quoted = block.has(_QUOTE)
+    size = _whole_rows(block, header.separator) if quoted else block.stop - block.start
+    if not size:
+        return None
+    unnamed = range(len(header.names), header.row_width)
+    wanted = {str(place): kind for place, kind in {**dict.fromkeys(unnamed, LABEL_TYPE), **types}.items()}
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(pa.py_buffer(block.text).slice(block.start, size)),
+            pyarrow.csv.ReadOptions(
+                column_names=list(map(str, range(header.row_width))),
+                block_size=max(_THREAD_BYTES, min(2**24, 2**12 * header.row_width)),
+                use_threads=size > _THREAD_BYTES,
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=header.separator, quote_char='"' if quoted else False, newlines_in_values=quoted
+            ),
+            pyarrow.csv.ConvertOptions(
+                check_utf8=False, column_types=wanted, null_values=MISSING, include_columns=list(wanted)
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    cells = {place: table[str(place)] for place in types}
+    spilled = any((blank := _blanks(table[str(place)])) is None or not blank.all() for place in unnamed)
+    return None if spilled or _has_blank_row(list(cells.values())) else Parsed(len(table), cells, block.start + size)
+
+
+def parse_repetitive(block: Block, header: CsvHeader, places: Sequence[int]) -> Parsed | None:
+    """A file of labels alone has few distinct lines, and only those need parsing. None for any other block."""
+    sample = block.text[block.start : min(block.stop, block.start + 2**14)].split(b"\n")
+    if block.stop - block.start < _THREAD_BYTES or 2 * len(set(sample)) > len(sample):
+        return None
+    stop = block.text.rfind(b"\n", block.start, block.stop) + 1
+    cuts = [block.text.find(b"\n", at) + 1 for at in range(block.start + 2 * _THREAD_BYTES, stop, 2 * _THREAD_BYTES)]
+    pieces = [replace(block, start=start, stop=end) for start, end in pairwise([block.start, *cuts, stop])]
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        lines = pa.chunked_array(list(pool.map(_encoded_lines, pieces))).combine_chunks()
+    text = b"".join(lines.dictionary.to_pylist())
+    distinct = Block(text, 0, len(text), block.line)
+    parsed = parse_tidy(distinct, header, dict.fromkeys(places, pa.string()))
+    if parsed is None or not parsed.rows == len(lines.dictionary) == distinct.count_lines():
+        return None
+    cells = {}
+    for place, column in parsed.cells.items():
+        encoded = column.combine_chunks().dictionary_encode()
+        codes = numbers_of(encoded.indices).astype(code_type(len(encoded.dictionary))).take(numbers_of(lines.indices))
+        cells[place] = pa.DictionaryArray.from_arrays(from_numbers(codes), encoded.dictionary, safe=False)
+    return Parsed(len(lines), cells, stop)
+
+
+def _encoded_lines(block: Block) -> pa.Array:
+    ends = np.flatnonzero(block.bytes == _LF)
+    offsets = np.zeros(len(ends) + 1, np.int32)
+    np.add(ends, 1, out=offsets[1:], casting="unsafe")
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(block.bytes)]
+    return pa.Array.from_buffers(pa.binary(), len(ends), buffers).dictionary_encode()
+
+
+def _whole_rows(block: Block, separator: str) -> int:
+    """The size of the rows that end within the block, or 0 if some quote is not at the edge of a field."""
+    text = block.bytes
+    quotes = np.flatnonzero(text == _QUOTE)
+    is_edge = np.zeros(256, np.bool_)
+    is_edge[[_LF, _CR, _QUOTE, ord(separator)]] = True
+    # Clipped, a quote at either end of the text is its own neighbour.
+    before, after = text.take(quotes[::2] - 1, mode="clip"), text.take(quotes[1::2] + 1, mode="clip")
+    if not (is_edge[before].all() and is_edge[after].all()):
+        return 0
+    if len(quotes) % 2 == 0:
+        return len(text)
+    feeds = np.flatnonzero(text == _LF)
+    return int(feeds[np.searchsorted(quotes, feeds) % 2 == 0].max(initial=-1)) + 1
+
+
+def _blanks(column: Any) -> Bools | None:
+    """Which rows are blank, or None if none is."""
+    chunks = chunks_of(column)
+    if column.type == pa.float64():
+        flags = [nulls_of(chunk) for chunk in chunks]
+    else:
+        flags = []
+        for chunk in chunks if column.type == LABEL_TYPE else (each.dictionary_encode() for each in chunks):
+            blank = list(map(is_blank, chunk.dictionary.to_pylist()))
+            flags.append(np.array(blank)[numbers_of(chunk.indices)] if any(blank) else None)
+    if all(each is None for each in flags):
+        return None
+    return np.concatenate(
+        [np.zeros(len(chunk), np.bool_) if each is None else each for chunk, each in zip(chunks, flags, strict=True)]
+    )
+
+
+def _has_blank_row(columns: Sequence[Any]) -> bool:
+    blank: Any = True
+    for column in sorted(columns, key=lambda column: (column.type != pa.float64(), column.type != LABEL_TYPE)):
+        if (flags := _blanks(column)) is None or not (blank := blank & flags).any():
+            return False
+    return True
+
+
+class Rows:
+    """The rows of a block that are not blank, each with the line that it starts on."""
+
+    def __init__(self, block: Block, separator: str) -> None:
+        self._block, self._separator = block, separator
+        self.stop = block.stop
+
+    def __iter__(self) -> Iterator[tuple[int, list[str]]]:
+        block, lines, done = self._block, self._block.lines(), 0
+        rows = reader([*lines, _END], self._separator)
+        for cells in rows:
+            start, done = done, rows.line_num
+            if done > len(lines):
+                self._leave_open(lines[start:], block.line + start)
+                return
+            if done > start + 1:
+                self._check_quotes(lines[start:done], block.line + start)
+            if cells and not (is_blank(cells[0]) and all(map(is_blank, cells))):
+                yield block.line + start, cells
+
+    def _leave_open(self, lines: Sequence[str], line: int) -> None:
+        if lines and self._block.is_last:
+            raise bad_line(line, "a quote opens and never closes", 'Close it, and write a quote within quotes as "".')
+        self.stop -= len("".join(lines).encode())
+
+    def _check_quotes(self, lines: Sequence[str], line: int) -> None:
+        """Two stray quotes would swallow the rows between them."""
+        try:
+            next(csv.reader(lines, delimiter=self._separator, skipinitialspace=True, strict=True))
+        except csv.Error:
+            fix = 'Put the whole field in quotes, and write a quote within it as "".'
+            raise bad_line(line, "a quote opens, and closes in the middle of a later line", fix) from None
+
+
+def parse_untidy(block: Block, header: CsvHeader, places: Sequence[int]) -> Parsed:
+    rows, kept, width = Rows(block, header.separator), [], len(header.names)
+    for line, cells in rows:
+        if len(cells) != width:
+            _check_width(cells, header, line)
+        kept.append(cells)
+    return Parsed(len(kept), {place: from_texts([cells[place] for cells in kept]) for place in places}, rows.stop)
+
+
+def _check_width(cells: Sequence[str], header: CsvHeader, line: int) -> None:
+    width = len(header.names)
+    problem = f"the row has {len(cells):,} {'field' if len(cells) == 1 else 'fields'}, but the header has {width:,}"
+    if len(cells) < width:
+        raise bad_line(line, problem, "Complete the row, or remove it if it is a note or a total.")
+    # A note may stand in a column that has no name, but digits there are the rest of a number split at its comma.
+    notes, beyond = cells[width : header.width], cells[header.width :]
+    if not all(map(is_blank, beyond)) or any(cell.strip().isdigit() for cell in notes):
+        fix = f"Name every column, and put quotes around any field that holds {header.separator!r}."
+        raise bad_line(line, problem, fix)

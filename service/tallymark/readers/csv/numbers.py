@@ -1,0 +1,84 @@
+"""Numbers as text files spell them: padded, with words for missing, and perhaps with a decimal comma."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+import pyarrow as pa
+
+from tallymark.core.columns import cell_error
+from tallymark.errors import MAX_FAULTS, Fault, InputError, quote
+from tallymark.readers.arrow_buffers import from_texts
+
+# What R, SQL exports and spreadsheets write for a missing number.
+MISSING = ["", "NA", "N/A", "#N/A", "<NA>", "NULL", "null", "None", "\\N"]
+_NUMBER = re.compile(r"[-+]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?|inf|infinity|nan)", re.IGNORECASE)
+_THOUSANDS = {mark: rf"^[-+]?[1-9][0-9]{{0,2}}[{mark}][0-9]{{3}}$" for mark in ",."}
+_SCIENTIFIC = re.compile(r"\s*-?[0-9](\.[0-9]{1,18})?[eE]\+[01][0-9]\s*")
+_WHOLE_WITH_COMMA = re.compile(r"\s*(-?(?:0|[1-9][0-9]*)),00?\s*")
+
+
+def respell(label: str) -> str:
+    """numpy.savetxt writes 1 as 1.000000000000000000e+00, and fixed-width exports pad text with NULs."""
+    if "+" in label and _SCIENTIFIC.fullmatch(label) and (number := Decimal(label)) == int(number):
+        return str(int(number))
+    return label.rstrip("\0")
+
+
+def respell_with_commas(label: str) -> str:
+    whole = _WHOLE_WITH_COMMA.fullmatch(label)
+    return whole[1] if whole else respell(label)
+
+
+@dataclass
+class NumberColumn:
+    """One column's text as floats, a batch at a time. It remembers which decimal mark it has seen."""
+
+    separator: str
+    mark: str | None = None
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether a point is surely a decimal one. Semicolons come from countries where 1.000 is a thousand."""
+        return self.mark == "." or (self.mark is None and self.separator != ";")
+
+    def parse(self, texts: Any, fault: Callable[[str, int], Fault]) -> Any:
+        import pyarrow.compute as pc
+
+        def refuse(is_bad: Callable[[str], object], problem: str, fix: str) -> InputError:
+            bad = [(row, text) for row, text in enumerate(texts.to_pylist()) if text and is_bad(text)]
+            faults = [fault(f"{quote(text)} {problem}", row) for row, text in bad[:MAX_FAULTS]]
+            return cell_error("invalid_value", faults or [fault(f"a value {problem}", 0)], 1, fix)
+
+        texts = pc.utf8_trim_whitespace(texts)
+        texts = pc.if_else(pc.is_in(texts, from_texts(MISSING)), pa.nulls(len(texts), texts.type), texts)
+        commas, points = (pc.sum(pc.match_substring(texts, each)).as_py() or 0 for each in ",.")
+        commas = 0 if self.separator == "," else commas
+        mark = "," if commas or self.mark == "," else "."
+        # Points on every row are what a fixed number of decimals looks like.
+        doubtful = commas or (0 if self.is_plain or points == len(texts) - texts.null_count else points)
+        if (
+            doubtful
+            and self.mark != ","
+            and doubtful == pc.sum(pc.match_substring_regex(texts, _THOUSANDS[mark])).as_py()
+        ):
+            fix = "Write numbers with no thousands separator, and with other than three decimals."
+            raise refuse(lambda text: mark in text, "could have a decimal mark or a thousands separator", fix)
+        self.mark = mark if commas or points else self.mark
+        try:
+            if mark == "," and points:
+                raise pa.ArrowInvalid
+            return pc.cast(pc.replace_substring(texts, ",", ".") if commas else texts, pa.float64())
+        except pa.ArrowInvalid:
+            pass
+
+        def is_number(text: str) -> object:
+            return _NUMBER.fullmatch(text.replace(mark, "."))
+
+        if all(not text or is_number(text) for text in texts.to_pylist()):
+            fix = "Use one decimal mark throughout, and no thousands separator."
+            raise refuse(lambda text: "." in text, "has a point, where other rows have a decimal comma", fix)
+        fix = "Send plain numbers such as 0.25, with no unit or thousands separator, and no row of totals or units."
+        raise refuse(lambda text: not is_number(text), "is not a number", fix)

@@ -1,0 +1,1 @@
+"""Any number of rows, reduced to their distinct rows with counts."""

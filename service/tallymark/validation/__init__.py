@@ -1,0 +1,89 @@
+"""Columns as sent in, valid rows out. Everything that can be wrong with the data is found here."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from tallymark.core.arrays import Ints
+from tallymark.core.columns import AMOUNT_ROLES, Columns
+from tallymark.core.labels import doubts, in_order
+from tallymark.core.rows import Rows
+from tallymark.errors import InputError, listing
+from tallymark.limits import Limits
+from tallymark.operations.work import check_memory, memory_to_prepare
+from tallymark.schemas.options import Options
+from tallymark.validation.classes import Vocabulary, encode_labels, encode_slices
+from tallymark.validation.cleaning import check_lengths, collapse, rows_to_keep
+from tallymark.validation.models import build_rows
+from tallymark.validation.rounding import on_grid, rounding_notes
+from tallymark.validation.shapes import settle_shapes
+
+# Counting fewer rows than this first costs more than it saves.
+_FEW_ROWS = 2000
+
+
+@dataclass(frozen=True)
+class Lost:
+    """The true classes and the slices whose every row was dropped for lacking a value."""
+
+    classes: Sequence[str] = ()
+    slices: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Prepared:
+    rows: Rows
+    # Warnings by code.
+    notes: dict[str, str]
+    # For each row, its number as sent. None if no row was left out.
+    origin: Ints | None
+    # The class that an option or a check means by some text.
+    name: Callable[[str], str]
+    lost: Lost
+
+
+def prepare(columns: Columns, options: Options, limits: Limits, unused: Sequence[str] = ()) -> Prepared:
+    """The `unused` columns are not looked into, except that `missing=drop` drops the same rows whatever is asked."""
+    check_lengths(columns, limits)
+    check_memory(memory_to_prepare(columns), limits)
+    if options.missing != "drop":
+        columns = columns.without(unused)
+    if columns.rounded:
+        columns = on_grid(columns)
+    if len(columns) > _FEW_ROWS and (counted := collapse(columns)) is not None:
+        try:
+            return _prepare(counted, unused, options, limits)
+        except InputError as error:
+            # Counted rows have lost their numbers, so a fault in a cell is found again among the rows as sent.
+            if not error.errors:
+                raise
+    return _prepare(columns, unused, options, limits)
+
+
+def _prepare(columns: Columns, unused: Sequence[str], options: Options, limits: Limits) -> Prepared:
+    notes = dict(columns.notes)
+    origin = rows_to_keep(columns, options.missing, notes)
+    columns = columns.without(unused)
+    shaped = settle_shapes(columns if origin is None else columns.take(origin), options, notes)
+    words = encode_labels(shaped, None if origin is None else columns.y_true, options, limits)
+    rows = build_rows(words, shaped.columns, options, limits, notes)
+    if columns.slices:
+        rows = replace(rows, slices=encode_slices(shaped.columns, options, limits))
+        for column in rows.slices.values():
+            if message := doubts([value for value in column.values if value]).get("similar_labels"):
+                notes.setdefault("similar_labels", message)
+    lost = _lost(columns, rows, words, options, limits) if "rows_dropped" in notes else Lost()
+    if gone := [*lost.classes, *(f"{name} = {value}" for name, values in lost.slices.items() for value in values)]:
+        notes["rows_dropped"] += f" No row is left of {listing(gone)}."
+    return Prepared(rows, notes | (rounding_notes(rows) if columns.rounded else {}), origin, words.name, lost)
+
+
+def _lost(sent: Columns, rows: Rows, words: Vocabulary, options: Options, limits: Limits) -> Lost:
+    if amounts := list(sent.present(AMOUNT_ROLES).values()):
+        sent = sent.take(np.flatnonzero(np.all(amounts, axis=0)))
+    slices = {
+        name: [value or "" for value in column.values if value not in rows.slices[name].values]
+        for name, column in encode_slices(sent, options, limits).items()
+    }
+    return Lost([] if words.indicators else in_order(words.all_in(sent.y_true) - words.seen), slices)

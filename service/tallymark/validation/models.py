@@ -1,0 +1,234 @@
+"""The task, the positive class, the class of each score column, and predictions made from scores."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from tallymark.core.arrays import Floats, are_probabilities
+from tallymark.core.columns import LABEL_ROLES, MODEL_ROLES, SCORE_ROLES, Columns, Scores
+from tallymark.core.labels import doubts, in_order, usual_pair
+from tallymark.core.rows import Answers, LabelSets, Model, Rows, Task
+from tallymark.errors import InputError, listing, quote, suggestion
+from tallymark.limits import Limits
+from tallymark.schemas.options import Options, SweepOptions, ThresholdOptions
+from tallymark.validation.classes import Vocabulary
+
+
+def build_rows(words: Vocabulary, columns: Columns, options: Options, limits: Limits, notes: dict[str, str]) -> Rows:
+    if columns.y_pred is None and columns.y_score is None:
+        needed = "y_score" if isinstance(options, SweepOptions) else "y_pred or y_score"
+        raise InputError("missing_column", f"There is nothing to judge y_true against. Send {needed}.")
+    labels = words.names(options.labels, "labels")
+    known = words.seen.union(words.indicators or ())
+    if labels and known and known.isdisjoint(labels) and usual_pair(known.union(labels)) is None:
+        raise InputError(
+            "unknown_label", f"No class in labels occurs in the rows, which have {listing(in_order(known))}."
+        )
+    limits.check("max_classes", len(known), "classes")
+    scored = _classes_of_scores(words, columns, options, labels)
+    by_labels = options.score_labels is None and not words.indicators and labels in scored.values()
+    if (
+        labels
+        and by_labels
+        and labels != in_order(labels)
+        and not any(each.names for each in columns.present(SCORE_ROLES).values())
+    ):
+        notes["score_order_assumed"] = (
+            f"The score columns were taken in the order of labels ({listing(labels)}), which is not the sorted order "
+            "that predict_proba gives. Set score_labels to say which it is."
+        )
+    known = known.union(labels or (), *scored.values())
+    positive = _positive(words, options, known)
+    if positive and positive not in known and usual_pair(known | {positive}) is None:
+        notes["pos_label_unseen"] = (
+            f"pos_label is {quote(positive)}, but every row is {listing(sorted(known))}, so all count as negatives. "
+            "Check its spelling."
+        )
+    known |= {positive} if positive else set()
+    for role in [role for role, classes in scored.items() if not classes]:
+        scored[role] = [_needed(positive, known, "One score column is the score of one class")]
+    task = _task(words, options, known)
+    sources = [pair for pair in MODEL_ROLES if columns.present(pair)]
+    threshold = options.threshold if isinstance(options, ThresholdOptions) else None
+    from_scores = [score for predicted, score in sources if getattr(columns, predicted) is None]
+
+    # One class's scores, cut at a threshold, can only say "this class" or "not this class".
+    cut = threshold is not None or isinstance(options, SweepOptions)
+    two_sided = task == "binary" or any(len(scored[role]) == 1 or (cut and positive) for role in from_scores)
+    numbers = None
+    if task != "multilabel" and two_sided and (len(known) > 2 or (len(known) == 1 and scored)):
+        positive = _needed(positive, known, "A binary task sets one class against the rest")
+        classes, numbers = _against_the_rest(positive, known, labels)
+        task = "binary"
+    else:
+        classes = (
+            [*words.indicators, *in_order(known.difference(words.indicators))] if words.indicators else in_order(known)
+        )
+    limits.check("max_classes", len(classes), "classes")
+    numbers = numbers or {label: number for number, label in enumerate(classes)}
+    answers = {role: words.encode(role, column, numbers) for role, column in columns.present(LABEL_ROLES).items()}
+    notes.update(_doubts(words, known))
+
+    listed = labels or words.indicators
+    rows = Rows(
+        task,
+        classes,
+        answers["y_true"],
+        (),
+        None if positive is None else numbers[positive],
+        np.array(list(dict.fromkeys(numbers[label] for label in listed))) if listed else None,
+        columns.sample_weight,
+        columns.sample_count,
+    )
+    models = []
+    for predicted, score in sources:
+        model = Model(answers.get(predicted))
+        if score in scored:
+            model = _with_scores(model, getattr(columns, score).values, [numbers[each] for each in scored[score]], rows)
+        if model.predicted is None and isinstance(options, ThresholdOptions):
+            model = _with_predictions(model, rows, threshold, notes)
+        models.append(model)
+    if threshold is not None and all(model.threshold is None for model in models):
+        reason = "y_pred is given" if not from_scores else "the highest score wins unless pos_label is set"
+        notes["threshold_ignored"] = f"The threshold was not used, because {reason}."
+    return replace(rows, models=tuple(models))
+
+
+def _doubts(words: Vocabulary, known: set[str]) -> dict[str, str]:
+    found = doubts(sorted(known))
+    truth = set(words.by_role["y_true"].values())
+    for role, labels in words.by_role.items():
+        if truth and labels and truth.isdisjoint(labels.values()):
+            found["disjoint_labels"] = (
+                f"y_true has {listing(in_order(truth), 4)} and {role} has "
+                f"{listing(in_order(set(labels.values())), 4)}, with no label in common. "
+                "Check that both name the classes the same way."
+            )
+    return found
+
+
+def _needed(positive: str | None, known: set[str], why: str) -> str:
+    if positive is None:
+        raise InputError("pos_label_required", f"{why}. Set pos_label to one of {listing(in_order(known))}.")
+    return positive
+
+
+def _positive(words: Vocabulary, options: Options, known: set[str]) -> str | None:
+    only_scored = options.score_labels[0] if options.score_labels and len(options.score_labels) == 1 else None
+    given = {words.name(text) for text in (options.pos_label, only_scored) if text is not None}
+    if len(given) > 1:
+        raise InputError(
+            "conflicting_option", "One score column is that of pos_label, but score_labels names another class."
+        )
+    if not given:
+        pair = usual_pair(known) if not words.multilabel and options.task != "multiclass" else None
+        return pair[1] if pair else None
+    positive = given.pop()
+    # A batch with one class may simply have no positives.
+    if positive not in known and (len(known) > 1 or words.multilabel):
+        raise InputError(
+            "unknown_label",
+            f"pos_label is {quote(positive)}, but the classes are {listing(in_order(known))}."
+            + suggestion(positive, known),
+        )
+    return positive
+
+
+def _task(words: Vocabulary, options: Options, known: set[str]) -> Task:
+    if words.multilabel and not known:
+        raise InputError("no_labels", "Every set of labels is empty. Give the classes in labels.")
+    return "multilabel" if words.multilabel else options.task or ("binary" if len(known) <= 2 else "multiclass")
+
+
+def _against_the_rest(positive: str, known: set[str], labels: list[str] | None) -> tuple[list[str], dict[str, int]]:
+    others = known - {positive}
+    if others and set(labels or ()) & others and not others <= set(labels or ()):
+        raise InputError(
+            "conflicting_option", "With one class against the rest, labels cannot select part of the rest."
+        )
+    pair = usual_pair(known) if not others else None
+    classes = in_order(pair) if pair else [f"not {positive}", positive]
+    number = classes.index(positive)
+    return classes, {**dict.fromkeys(others, 1 - number), positive: number}
+
+
+def _classes_of_scores(
+    words: Vocabulary, columns: Columns, options: Options, labels: list[str] | None
+) -> dict[str, list[str]]:
+    """The class of each column of each model's scores. A single column gets an empty list: it is that of pos_label."""
+    found: dict[str, list[str]] = {}
+    for role, scores in columns.present(SCORE_ROLES).items():
+        width = scores.values.shape[1]
+        if width == 1 and not words.multilabel and (found or len(options.score_labels or "1") == 1):
+            found[role] = []
+            continue
+        classes = words.names(options.score_labels, "score_labels") or _default_classes(
+            words, scores, labels, found.get("y_score")
+        )
+        if len(classes) != width:
+            raise InputError(
+                "score_labels_required",
+                f"{role} has {width:,} scores a row, for the {len(classes):,} classes {listing(classes)}. "
+                "Set score_labels to the class of each score column.",
+            )
+        if unscored := in_order(set(words.by_role["y_true"].values()).difference(classes)):
+            raise InputError(
+                "score_labels_required",
+                f"The columns of {role} are for {listing(classes)}, which leaves no score for {listing(unscored)}. "
+                "Set score_labels to the class of each score column.",
+            )
+        found[role] = classes
+    return found
+
+
+def _default_classes(
+    words: Vocabulary, scores: Scores, labels: list[str] | None, candidate: list[str] | None
+) -> list[str]:
+    by_position = list(words.indicators or candidate or ())
+    # One table cannot use a class's name twice, so columns that follow others of those names go by position.
+    if (named := words.names(scores.names, "the score columns")) and not (
+        by_position and set(named).isdisjoint(by_position)
+    ):
+        return named
+    if by_position:
+        return by_position
+    width = scores.values.shape[1]
+    if labels and len(labels) == width:
+        return labels
+    pair = usual_pair(words.seen) if width == 2 and not words.multilabel else None
+    return in_order(pair or (words.ever_seen if len(words.ever_seen) == width else words.seen))
+
+
+def _with_scores(model: Model, scores: Floats, classes: Sequence[int], rows: Rows) -> Model:
+    if rows.task == "binary" and rows.positive is not None:
+        column = classes.index(rows.positive) if rows.positive in classes else None
+        if column is None:
+            raise InputError("unknown_label", "pos_label has no score column. Check it against score_labels.")
+        return replace(model, scores=scores[:, column : column + 1], scored=[rows.positive])
+    # In class order, ties between columns break the same way however the columns were arranged.
+    in_place = list(classes) == sorted(classes)
+    return replace(model, scores=scores if in_place else scores[:, np.argsort(classes)], scored=sorted(classes))
+
+
+def _with_predictions(model: Model, rows: Rows, threshold: float | None, notes: dict[str, str]) -> Model:
+    assert model.scores is not None
+    scores, classes = model.scores, np.array(model.scored)
+    if rows.task != "multilabel" and len(classes) > 1:
+        return replace(model, predicted=classes[scores.argmax(axis=1)])
+    if threshold is None:
+        if not are_probabilities(scores):
+            notes["threshold_required"] = (
+                f"The scores run from {scores.min():g} to {scores.max():g}, so 0.5 is no natural threshold. "
+                "Set threshold to get metrics of predicted labels too."
+            )
+            return model
+        threshold = 0.5
+    flagged = scores >= threshold
+    predicted: Answers
+    if rows.task == "multilabel":
+        row_numbers, places = np.nonzero(flagged)
+        predicted = LabelSets.of_pairs(row_numbers, classes[places], len(scores))
+    else:
+        predicted = (flagged[:, 0] if rows.positive == 1 else ~flagged[:, 0]).view(np.int8)
+    return replace(model, predicted=predicted, threshold=threshold)
