@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from tallymark.core.arrays import Bools, Floats, divide, some
-from tallymark.core.intervals import Guard, Spread, Uncertainty
 from tallymark.core.metrics import Named
 from tallymark.core.metrics.definition import Metric
+from tallymark.core.uncertainty.bounds import Guard, Spread, Uncertainty
 
 
 @dataclass(frozen=True)

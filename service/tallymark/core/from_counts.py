@@ -21,10 +21,10 @@ from tallymark.core.estimates import (
     with_delta,
     with_spread,
 )
-from tallymark.core.intervals import Binomial, Guard, Quotient, Uncertainty, typical_weights
 from tallymark.core.metrics import METRICS, Named
 from tallymark.core.metrics.definition import Metric, Proportion, Ratio
 from tallymark.core.rows import LabelSets
+from tallymark.core.uncertainty.bounds import Binomial, Guard, Quotient, Uncertainty, typical_weights
 
 _CHUNK = 2**18
 Measures = dict[Named, Floats]

@@ -20,12 +20,12 @@ from tallymark.core.estimates import (
     shares,
     with_spread,
 )
-from tallymark.core.influence import ROC_AUC, Linear, of_overall, of_ranking, over_samples, variances
-from tallymark.core.intervals import Guard
 from tallymark.core.metrics import Named
 from tallymark.core.metrics.definition import Metric
 from tallymark.core.metrics.of_scores import ScoredRows
 from tallymark.core.rows import LabelSets, Model, Rows, is_class
+from tallymark.core.uncertainty.bounds import Guard
+from tallymark.core.uncertainty.influence import ROC_AUC, Linear, of_overall, of_ranking, over_samples, variances
 
 Visitor = Callable[[int, Curve], None]
 

@@ -98,6 +98,8 @@ class Rows:
     weight: Floats | None = None
     count: Floats | None = None
     slices: Mapping[str, Labels] = field(default_factory=dict)
+    # Rows with the same code, 0 or more, are not independent of each other. None means that every row is.
+    group: Ints | None = None
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -143,6 +145,7 @@ class Rows:
             weight=None if self.weight is None else self.weight[rows],
             count=None if self.count is None else self.count[rows],
             slices={},
+            group=None if self.group is None else self.group[rows],
         )
 
     def by(self, column: str) -> Iterator[tuple[str, "Rows"]]:

@@ -11,8 +11,8 @@ import numpy as np
 from tallymark.core.arrays import BLOCK, Bools, Floats, Ints
 from tallymark.core.counts import Agreement, Counts
 from tallymark.core.curves import Curve
-from tallymark.core.intervals import Binomial
 from tallymark.core.metrics.definition import Metric, Proportion
+from tallymark.core.uncertainty.bounds import Binomial
 
 _SAFE_GRID = 600
 _UNORDERED_GRID = 50

@@ -8,9 +8,9 @@ import numpy as np
 
 from tallymark.core.columns import Columns
 from tallymark.core.evaluation import View, evaluate
-from tallymark.core.intervals import Spread
 from tallymark.core.metrics import METRICS
 from tallymark.core.rows import Rows, are_right
+from tallymark.core.uncertainty.bounds import Spread
 from tallymark.errors import InputError
 from tallymark.limits import Limits
 from tallymark.operations.scorecards import Scribe, display_names, envelope, skipped_scorecard

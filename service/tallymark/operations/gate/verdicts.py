@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tallymark.core.estimates import Estimate
-from tallymark.core.intervals import Uncertainty
+from tallymark.core.uncertainty.bounds import Uncertainty
 from tallymark.schemas.checks import Check
 from tallymark.schemas.results import Interval
 

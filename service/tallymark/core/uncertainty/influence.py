@@ -12,12 +12,12 @@ import numpy as np
 from tallymark.core.arrays import Bools, Floats, Ints, divide
 from tallymark.core.curves import Curve, rank, rank_and_place
 from tallymark.core.estimates import Plan, filled, mean, room, with_delta
-from tallymark.core.intervals import Guard
 from tallymark.core.metrics import METRICS
 from tallymark.core.metrics.definition import Metric
 from tallymark.core.metrics.of_ranking import Ranked
 from tallymark.core.metrics.of_scores import Scored
 from tallymark.core.rows import Rows
+from tallymark.core.uncertainty.bounds import Guard
 
 ROC_AUC = METRICS["roc_auc"]
 

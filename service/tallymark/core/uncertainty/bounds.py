@@ -1,4 +1,4 @@
-"""How sure a number is. docs/statistics.md explains each method and gives its measured coverage."""
+"""Bounds at any level, for a proportion, a ratio of two, or a value with a variance."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
