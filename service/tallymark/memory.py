@@ -1,0 +1,78 @@
+"""A cap on this process's memory, which the operating system enforces, and the refusal that an overrun becomes."""
+
+import errno
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+
+from tallymark.errors import InputError
+
+_LIBRARIES = ("numpy", "pyarrow.compute", "pyarrow.csv", "pyarrow.json", "pyarrow.parquet", "scipy.special")
+# Under a cap at least this large, loading the libraries takes only a small share of it.
+_ROOMY_BYTES = 2**30
+# Native libraries do not all raise MemoryError. These are their words for an allocation or a thread that was refused.
+_NO_MEMORY = re.compile(r"bad_alloc|not enough memory|out of memory|failed to (map segment|launch worker)", re.I)
+
+
+def load_libraries() -> None:
+    """Import the native libraries that are otherwise loaded on first use."""
+    _reserve_nothing()
+    for name in _LIBRARIES:
+        import_module(name)
+
+
+def _reserve_nothing() -> None:
+    # Arrow's own allocator reserves a GiB at a time and OpenBLAS a buffer for each core, and both count toward a cap.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+
+def cap_memory(allowance: int) -> None:
+    """Let this process take `allowance` bytes more than it holds. Only Linux enforces this; elsewhere it does nothing.
+
+    Call it before pyarrow is imported, or after `load_libraries`.
+    """
+    if sys.platform == "linux":
+        import resource
+
+        _reserve_nothing()
+        if allowance < _ROOMY_BYTES:
+            # A library that runs out of memory while it loads may crash or hang.
+            load_libraries()
+        held = 1024 * int(Path("/proc/self/status").read_bytes().partition(b"VmData:")[2].split()[0])
+        soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
+        cap = min(held + allowance, sys.maxsize if soft == resource.RLIM_INFINITY else soft)
+        resource.setrlimit(resource.RLIMIT_DATA, (cap, hard))
+
+
+def ran_out_of_memory(error: BaseException | None) -> bool:
+    """Earlier errors count too, since a reader may have taken a failed allocation for a damaged file."""
+    while error is not None:
+        if isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno == errno.ENOMEM):
+            return True
+        if not isinstance(error, ValueError | LookupError) and _NO_MEMORY.search(str(error)):
+            return True
+        error = error.__context__
+    return False
+
+
+def memory_refusal(allowance: int) -> InputError:
+    return InputError(
+        "limit_exceeded",
+        f"The job needs more than {allowance:,} bytes of memory. Send less, or raise TALLYMARK_MAX_WORKING_BYTES.",
+    )
+
+
+@contextmanager
+def refusing_overruns(allowance: int) -> Iterator[None]:
+    """Turn running out of memory into the refusal that names the setting."""
+    try:
+        yield
+    except Exception as error:
+        if ran_out_of_memory(error):
+            raise memory_refusal(allowance) from None
+        raise
