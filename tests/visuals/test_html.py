@@ -5,7 +5,7 @@ import pytest
 
 from tallymark.core.metrics import METRICS
 from tallymark.render import render
-from tallymark.render.plots.sheet import PALETTE
+from tallymark.render.plots.canvas import PALETTE
 from tests.visuals.samples import HOSTILE, fraud, run, sample
 
 

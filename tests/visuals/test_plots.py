@@ -19,10 +19,10 @@ from sklearn.calibration import calibration_curve
 
 from tallymark.errors import InputError
 from tallymark.render import render
+from tallymark.render.plots.available import HINTS, plots_of
+from tallymark.render.plots.canvas import BLUE, ORANGE
+from tallymark.render.plots.captions import percent, shortened
 from tallymark.render.plots.export import to_svg
-from tallymark.render.plots.menu import HINTS, plots_of
-from tallymark.render.plots.sheet import BLUE, ORANGE
-from tallymark.render.plots.wording import percent, shortened
 from tallymark.schemas.options import Plot
 from tests.support import ROOT
 from tests.visuals.samples import HOSTILE, LONG, classes, fraud, numbered, run, sample, unsliced
@@ -43,9 +43,9 @@ def prose(result, plot=None):
 def figure(result, plot):
     kept = []
 
-    def drawing(sheet):
-        kept.append(sheet.figure)
-        return plots_of(result)[plot](sheet)
+    def drawing(canvas):
+        kept.append(canvas.figure)
+        return plots_of(result)[plot](canvas)
 
     to_svg(drawing)
     return kept[0]

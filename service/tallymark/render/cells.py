@@ -7,7 +7,7 @@ from typing import Literal
 
 from tallymark.schemas.results import Interval
 
-# A change shows its sign. An exact number, such as a threshold, can be copied into another request.
+# "change" shows the sign. "exact" keeps every digit, so that a threshold can be copied into another request.
 Style = Literal["metric", "change", "amount", "exact"]
 
 FOUR_COUNTS = ("tp", "fp", "fn", "tn")
@@ -27,7 +27,7 @@ class Figure:
     value: float | None
     interval: Interval | None = None
     style: Style = "metric"
-    # A gate's limit, which a value that differs from it must not be rounded to.
+    # A gate's limit. The value gets more digits if rounding would make it look equal to this.
     limit: float | None = None
 
     @property
@@ -49,7 +49,7 @@ class Figure:
         sign = "+" if self.style == "change" and value else ""
         if abs(value) >= 1e9 or 0 < abs(value) < 1e-5:
             return f"{value:{sign}.2e}"
-        # 0.9996 must not pass for perfect, nor 0.0004 for nothing.
+        # Add digits until the value stops looking like 0, 1 or the limit: 0.9996 is not shown as 1.000.
         marks = {0, 1, self.limit} - {value}
         places = next((each for each in range(3, 12) if round(value, each) not in marks), 3)
         return f"{value:{sign}z.{places}f}"

@@ -25,7 +25,7 @@ def write(result: r.Result) -> str:
 
 
 def _inert(text: str) -> str:
-    """A spreadsheet reads a cell that starts with an apostrophe as text. The class -1 is no formula."""
+    """Put an apostrophe before text that a spreadsheet would run as a formula. Numbers such as -1 need none."""
     shown = visible(text)
     return f"'{shown}" if _FORMULA.match(shown) and not _NUMBER.fullmatch(shown) else shown
 

@@ -8,13 +8,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from tallymark.core.metrics import METRICS, NAMES
-from tallymark.render.answers import answer
 from tallymark.render.cells import Table, visible
+from tallymark.render.headline import headline
+from tallymark.render.plots.available import plots_of
+from tallymark.render.plots.canvas import Caption
 from tallymark.render.plots.checks import by_urgency
 from tallymark.render.plots.export import to_inline_svg
-from tallymark.render.plots.menu import plots_of
-from tallymark.render.plots.sheet import Caption
-from tallymark.render.tables import facts, tables
+from tallymark.render.tables import subtitle, tables
 from tallymark.schemas.checks import parse_check
 from tallymark.schemas.options import Plot
 from tallymark.schemas.results import Comparison, Confusion, Gate, Report, Result, Sweep
@@ -79,8 +79,8 @@ def write(result: Result) -> str:
     found = [_cut(table) for table in tables(result)]
     return _TEMPLATES.get_template("report.html").render(
         kind=_KINDS[type(result)],
-        facts=facts(result),
-        answer=answer(result),
+        subtitle=subtitle(result),
+        headline=headline(result),
         warnings=result.warnings,
         sections=list(_sections(result, found)),
         folded=_FOLDED,

@@ -15,7 +15,7 @@ def write(result: Gate) -> str:
         "pass": None,
         "fail": "failure",
         "skipped": "skipped",
-        # CI shows a skipped test as green, which only a gate that passed may be.
+        # CI shows a skipped test as green, so an inconclusive check is an error unless the gate passed.
         "inconclusive": "skipped" if result.verdict == "pass" else "error",
     }
     counts = Counter(tags[check.verdict] for check in result.checks)

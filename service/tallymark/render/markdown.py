@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from tallymark.render.cells import Cell, Figure, Table, visible
-from tallymark.render.tables import facts, headline, tables
+from tallymark.render.tables import first_line, subtitle, tables
 from tallymark.schemas.results import Gate, Result
 
 # What Markdown, HTML or a forge would act on: markup, mathematics, mentions, references, emoji and bare links.
@@ -21,7 +21,7 @@ def write(result: Result) -> str:
         shown = [_shortened(table) for table in shown]
         if result.verdict != "pass":
             folded = [table for table in shown if table.key == "pass"]
-    blocks = [f"## {headline(result)}", _sentence(facts(result))]
+    blocks = [f"## {first_line(result)}", _sentence(subtitle(result))]
     for table in shown:
         if table not in folded:
             blocks += [f"### {table.title}", *_body(table)]
@@ -63,7 +63,7 @@ def _sentence(text: str) -> str:
 
 
 def _inert(text: str) -> str:
-    """In a code span if need be. Backslashes would not do: `\\@name` still notifies someone."""
+    """Active text goes in a code span. A backslash is not enough: `\\@name` still notifies someone."""
     if not _ACTIVE.search(text):
         return text
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))

@@ -18,7 +18,7 @@ _TITLES = {r.Confusion: "Confusion", r.Report: "Report", r.Sweep: "Threshold swe
 Measured = r.Scorecard | r.ClassReport | r.OperatingPoint | r.ThresholdChoice
 
 
-def headline(result: r.Result) -> str:
+def first_line(result: r.Result) -> str:
     if not isinstance(result, r.Gate):
         return _TITLES[type(result)]
     counts = Counter[str](check.verdict for check in result.checks)
@@ -27,7 +27,7 @@ def headline(result: r.Result) -> str:
     return f"{result.verdict.upper()}: {tally}" + (" (settled by on_inconclusive)" if settled else "")
 
 
-def facts(result: r.Result) -> str:
+def subtitle(result: r.Result) -> str:
     """One line on what was judged."""
     parts = [f"{result.rows:,} row{'s' * (result.rows != 1)}", result.task]
     if result.pos_label is not None:

@@ -6,18 +6,18 @@ from textwrap import wrap
 from rich.cells import cell_len
 
 from tallymark.render.cells import Cell, Figure, Table, visible
-from tallymark.render.tables import facts, headline, tables
+from tallymark.render.tables import first_line, subtitle, tables
 from tallymark.schemas.results import Result
 
 # Fixed, so that the text is the same in every terminal and over HTTP.
 _WIDTH = 100
 _GAP = "  "
-# One very long label runs over, rather than pad every other row to its length.
+# A longer label overflows its column, so that it does not widen every other row.
 _WIDEST_COLUMN = 60
 
 
 def write(result: Result) -> str:
-    blocks = [[headline(result), visible(facts(result))], *(list(_table(table)) for table in tables(result))]
+    blocks = [[first_line(result), visible(subtitle(result))], *(list(_table(table)) for table in tables(result))]
     blocks += [_wrapped(f"Warning ({notice.code}): {notice.message}") for notice in result.warnings]
     return "\n\n".join("\n".join(block) for block in blocks) + "\n"
 

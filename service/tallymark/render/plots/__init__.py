@@ -3,8 +3,8 @@
 from typing import Literal
 
 from tallymark.errors import InputError
+from tallymark.render.plots.available import HINTS, plots_of
 from tallymark.render.plots.export import to_png, to_svg
-from tallymark.render.plots.menu import HINTS, plots_of
 from tallymark.schemas.options import Plot
 from tallymark.schemas.results import Result
 

@@ -1,19 +1,19 @@
-"""Do scores mean what they say?"""
+"""The reliability diagram: how often rows with a given score turn out positive."""
 
-from tallymark.render.plots.sheet import BLUE, MUTED, ORANGE, Caption, Sheet
-from tallymark.render.plots.wording import number
+from tallymark.render.plots.canvas import BLUE, MUTED, ORANGE, Canvas, Caption
+from tallymark.render.plots.captions import number
 from tallymark.schemas.results import Comparison, Report, Sweep
 
 _SIDE = 3.0
 
 
-def draw(sheet: Sheet, result: Report | Sweep | Comparison) -> Caption:
+def draw(canvas: Canvas, result: Report | Sweep | Comparison) -> Caption:
     models = (
         {"candidate, ": result.candidate, "baseline, ": result.baseline}
         if isinstance(result, Comparison)
         else {"": result}
     )
-    axes = sheet.unit_square(0, 0, _SIDE, _SIDE)
+    axes = canvas.unit_square(0, 0, _SIDE, _SIDE)
     axes.plot([0, 1], [0, 1], color=MUTED, lw=1, dashes=(3, 2))
     for (name, model), (colour, marker) in zip(models.items(), ((BLUE, "o"), (ORANGE, "s")), strict=False):
         bins = model.calibration or []
@@ -27,5 +27,5 @@ def draw(sheet: Sheet, result: Report | Sweep | Comparison) -> Caption:
         axes.set(xlabel="Mean score", ylabel="Share that are positive")
     else:
         axes.set(xlabel="Mean score of the predicted class", ylabel="Share that are right")
-    sheet.legend([axes], 0, -0.12 - 0.1 * len(models), columns=1)
+    canvas.legend([axes], 0, -0.12 - 0.1 * len(models), columns=1)
     return Caption("Calibration", "Honest probabilities lie on the diagonal. A halo's area shows the rows in its bin.")

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from tallymark.core.metrics import NAMES
+from tallymark.render.plots.canvas import BLUE, INK, MUTED, ORANGE, SMALL, Canvas, Caption
+from tallymark.render.plots.captions import sentences, shortened
 from tallymark.render.plots.points import ROW, Panel, Point, draw_panels
-from tallymark.render.plots.sheet import BLUE, INK, MUTED, ORANGE, SMALL, Caption, Sheet
-from tallymark.render.plots.wording import sentences, shortened
 from tallymark.render.tables import slice_name
 from tallymark.schemas.checks import parse_check
 from tallymark.schemas.results import CheckResult, Gate
@@ -16,7 +16,7 @@ _MOST_ROWS = 36
 _LOOKS = {"fail": (ORANGE, "X"), "inconclusive": (INK, "d"), "pass": (BLUE, "o"), "skipped": (MUTED, "o")}
 
 
-def draw(sheet: Sheet, result: Gate) -> Caption:
+def draw(canvas: Canvas, result: Gate) -> Caption:
     groups: dict[str, list[CheckResult]] = {}
     for each in by_urgency(result.checks):
         groups.setdefault(each.check, []).append(each)
@@ -25,10 +25,10 @@ def draw(sheet: Sheet, result: Gate) -> Caption:
     chosen = [group[:most] for group in chosen]
     top = 0.0
     for group in chosen:
-        right = draw_panels(sheet, shortened([_subject(each) for each in group], 44), [_panel(group)], top)
+        right = draw_panels(canvas, shortened([_subject(each) for each in group], 44), [_panel(group)], top)
         for row, each in enumerate(group):
             colour = _LOOKS[each.verdict][0]
-            sheet.text(right + 0.1, top + (row + 0.5) * ROW, each.verdict, color=colour, size=SMALL, weight="bold")
+            canvas.text(right + 0.1, top + (row + 0.5) * ROW, each.verdict, color=colour, size=SMALL, weight="bold")
         top += len(group) * ROW + 0.68
     bars = "95% intervals" if result.confidence is None else f"one-sided {result.confidence * 100:g}% bounds"
     shown, total = sum(map(len, chosen)), len(result.checks)

@@ -10,9 +10,10 @@ from matplotlib.ticker import AutoLocator, MaxNLocator
 
 from tallymark.core.arrays import Floats
 from tallymark.core.counts import Counts
-from tallymark.render.plots.facts import FOUR_COUNTS, badness, counts_of, from_counts, worst_of
-from tallymark.render.plots.sheet import BLUE, GREEN, INK, MUTED, ORANGE, PAPER, SMALL, Caption, Sheet
-from tallymark.render.plots.wording import class_names, number, sentences, shortened
+from tallymark.render.cells import FOUR_COUNTS
+from tallymark.render.plots.canvas import BLUE, GREEN, INK, MUTED, ORANGE, PAPER, SMALL, Canvas, Caption
+from tallymark.render.plots.captions import class_names, number, sentences, shortened
+from tallymark.render.select_values import badness, counts_of, from_counts, worst_of
 from tallymark.schemas.results import OperatingPoint, Sweep, ThresholdChoice
 
 _MOST_POINTS = 1000
@@ -53,14 +54,14 @@ class _Curve(NamedTuple):
         return {"marker": "o", "ms": 3, "mew": 0} if len(self.kept) <= 30 else {}
 
 
-def thresholds(sheet: Sheet, result: Sweep) -> Caption:
+def thresholds(canvas: Canvas, result: Sweep) -> Caption:
     def draw(axes: Axes, curve: _Curve) -> str:
         unit = _unit(curve.thresholds)
         for name, look in _LINES.items():
             axes.plot(curve.thresholds / unit, from_counts(name, curve.counts), label=name, **look, **curve.dots)
         for name, point in _marked(curve.choice).items():
             axes.axvline(point.threshold / unit, color=INK, lw=0.8)
-            # On the objective's own line if that is one of the four, else clear of them all.
+            # The mark sits on the objective's line if that is drawn, and otherwise above all the lines.
             height = from_counts(result.objective, counts_of([point])) if result.objective in _LINES else 1.025
             axes.plot(point.threshold / unit, height, label=name, **_MARKS[name])
         axes.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]) if result.classes else AutoLocator())
@@ -71,11 +72,11 @@ def thresholds(sheet: Sheet, result: Sweep) -> Caption:
         best = curve.choice.best
         return f"best near {best.threshold:.4g}" if best else "no best threshold"
 
-    note = _each_class(sheet, result, draw, ("Threshold", ""), width=5.0)
+    note = _each_class(canvas, result, draw, ("Threshold", ""), width=5.0)
     if result.classes:
         return Caption("Metrics against the threshold", sentences(f"Best is by {result.objective}.", note))
     if result.objective not in _LINES:
-        _objective_strip(sheet, result)
+        _objective_strip(canvas, result)
     found = [
         f"{name.title()} {result.objective}: {number(point.metrics.get(result.objective))} at {point.threshold!r}."
         for name, point in _marked(result).items()
@@ -83,7 +84,7 @@ def thresholds(sheet: Sheet, result: Sweep) -> Caption:
     return Caption("Metrics against the threshold", sentences(*found or ["No threshold meets the conditions."], note))
 
 
-def precision_recall(sheet: Sheet, result: Sweep) -> Caption:
+def precision_recall(canvas: Canvas, result: Sweep) -> Caption:
     def draw(axes: Axes, curve: _Curve) -> str:
         recall, precision = (from_counts(name, curve.counts) for name in ("recall", "precision"))
         if len(defined := np.flatnonzero(np.isfinite(recall + precision))):
@@ -95,16 +96,16 @@ def precision_recall(sheet: Sheet, result: Sweep) -> Caption:
         axes.plot([0, 1], [from_counts("precision", flag_every_row)[0]] * 2, **_CHANCE)
         return _mark(axes, curve, "recall", "precision", "average_precision")
 
-    return Caption("Precision against recall", _each_class(sheet, result, draw, ("Recall", "Precision")))
+    return Caption("Precision against recall", _each_class(canvas, result, draw, ("Recall", "Precision")))
 
 
-def roc(sheet: Sheet, result: Sweep) -> Caption:
+def roc(canvas: Canvas, result: Sweep) -> Caption:
     def draw(axes: Axes, curve: _Curve) -> str:
         axes.plot([0, 1], [0, 1], **_CHANCE)
         axes.plot(*([1, *from_counts(name, curve.counts), 0] for name in ("fpr", "recall")), color=BLUE)
         return _mark(axes, curve, "fpr", "recall", "roc_auc")
 
-    return Caption("ROC curve", _each_class(sheet, result, draw, ("False positive rate", "Recall")))
+    return Caption("ROC curve", _each_class(canvas, result, draw, ("False positive rate", "Recall")))
 
 
 def _marked(choice: ThresholdChoice) -> dict[str, OperatingPoint]:
@@ -126,10 +127,10 @@ def _unit(thresholds: Floats) -> float:
     return 1.0 if largest == 0 or 1e-100 < largest < 1e100 else 10.0 ** max(floor(log10(largest)), -300)
 
 
-def _objective_strip(sheet: Sheet, result: Sweep) -> None:
+def _objective_strip(canvas: Canvas, result: Sweep) -> None:
     """An objective that is not among the four lines has a scale of its own, below them."""
     assert result.curve is not None
-    curve, (main,) = _Curve.of(result, _MOST_POINTS), sheet.figure.axes
+    curve, (main,) = _Curve.of(result, _MOST_POINTS), canvas.figure.axes
     if result.objective in result.curve.metrics:
         values = np.array([result.curve.metrics[result.objective][each] for each in curve.kept], dtype=np.float64)
     elif result.objective != "fbeta":
@@ -137,7 +138,7 @@ def _objective_strip(sheet: Sheet, result: Sweep) -> None:
     else:
         return  # The result does not say what beta was.
     place, unit = main.get_position(), _unit(curve.thresholds)
-    strip = sheet.axes(0, place.height + 0.32, place.width, 0.9)
+    strip = canvas.axes(0, place.height + 0.32, place.width, 0.9)
     strip.plot(curve.thresholds / unit, values, color=INK, lw=1.4, clip_on=False, **curve.dots)
     for name, point in _marked(result).items():
         strip.plot(point.threshold / unit, point.metrics.get(result.objective) or 0, **_MARKS[name])
@@ -151,15 +152,15 @@ def _objective_strip(sheet: Sheet, result: Sweep) -> None:
 
 
 def _each_class(
-    sheet: Sheet, result: Sweep, draw: Callable[[Axes, _Curve], str], names: tuple[str, str], width: float = 3.0
+    canvas: Canvas, result: Sweep, draw: Callable[[Axes, _Curve], str], names: tuple[str, str], width: float = 3.0
 ) -> str:
     """`draw` returns a few words on its curve. Returns a note for the caption."""
     if not result.classes:
-        axes = sheet.unit_square(0, 0, width, 3.0)
+        axes = canvas.unit_square(0, 0, width, 3.0)
         curve = _Curve.of(result, _MOST_POINTS)
         words = draw(axes, curve)
         axes.set(xlabel=names[0], ylabel=names[1])
-        sheet.legend([axes], 0, -0.2)
+        canvas.legend([axes], 0, -0.2)
         positive = f"The positive class is {shortened([result.pos_label or ''])[0]}"
         return sentences(f"{positive}; {words}." if words and names[1] else f"{positive}.", _thinned([curve]))
 
@@ -172,12 +173,12 @@ def _each_class(
     for place, (name, curve) in enumerate(zip(class_names(shown, 20), curves, strict=True)):
         row, column = divmod(place, columns)
         left, top = column * 1.85, row * 2.0
-        axes = sheet.unit_square(left, top, 1.55, 1.25)
-        sheet.text(left, top - 0.29, name, weight="bold", size=SMALL)
-        sheet.text(left, top - 0.12, draw(axes, curve), color=MUTED, size=SMALL)
+        axes = canvas.unit_square(left, top, 1.55, 1.25)
+        canvas.text(left, top - 0.29, name, weight="bold", size=SMALL)
+        canvas.text(left, top - 0.12, draw(axes, curve), color=MUTED, size=SMALL)
         axes.set(xlabel=names[0] * (place + columns >= len(shown)), ylabel=names[1] * (column == 0))
         axes.tick_params(labelleft=column == 0)
-    sheet.legend(sheet.figure.axes, 0, -0.62)
+    canvas.legend(canvas.figure.axes, 0, -0.62)
     left_out = f"These are the {len(shown)} of {len(result.classes):,} classes with the worst {result.objective}."
     return sentences(
         "Each class is set against the rest.", left_out * (len(shown) < len(result.classes)), _thinned(curves)

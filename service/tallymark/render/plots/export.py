@@ -13,9 +13,9 @@ import matplotlib
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
+from tallymark.render.plots.canvas import MUTED, PALETTE, PAPER, SMALL, STYLE, Canvas, Caption, Drawing
+from tallymark.render.plots.captions import wrapped
 from tallymark.render.plots.fonts import MEASURING_FONTS, fonts_for
-from tallymark.render.plots.sheet import MUTED, PALETTE, PAPER, SMALL, STYLE, Caption, Drawing, Sheet
-from tallymark.render.plots.wording import wrapped
 
 # matplotlib's settings and font objects are global, so one plot is drawn at a time.
 _LOCK = Lock()
@@ -33,30 +33,30 @@ logging.getLogger("matplotlib.font_manager").addFilter(lambda record: "find font
 
 
 def to_png(drawing: Drawing) -> bytes:
-    with _sheet() as sheet:
-        caption = drawing(sheet)
-        texts = sheet.figure.findobj(Text)
+    with _canvas() as canvas:
+        caption = drawing(canvas)
+        texts = canvas.figure.findobj(Text)
         fonts = fonts_for("".join([*caption, *(text.get_text() for text in texts)]))
         for text in texts:
             text.set_fontfamily(fonts)
-        bounds = _captioned(sheet, caption, fonts)
-        return _saved(sheet, bounds, format="png", dpi=_PNG_DPI, metadata={"Software": None})
+        bounds = _captioned(canvas, caption, fonts)
+        return _saved(canvas, bounds, format="png", dpi=_PNG_DPI, metadata={"Software": None})
 
 
 def to_svg(drawing: Drawing) -> str:
-    with _sheet() as sheet:
-        caption = drawing(sheet)
-        root = _svg(sheet, _captioned(sheet, caption, MEASURING_FONTS), caption)
+    with _canvas() as canvas:
+        caption = drawing(canvas)
+        root = _svg(canvas, _captioned(canvas, caption, MEASURING_FONTS), caption)
     root.attrib.update({"xmlns": "http://www.w3.org/2000/svg", "font-family": _SVG_FONTS})
     return ElementTree.tostring(root, encoding="unicode")
 
 
 def to_inline_svg(drawing: Drawing, prefix: str) -> tuple[Caption, str]:
     """It takes its font and colours from the page, which also sets the caption. Its ids start with `prefix`."""
-    with _sheet() as sheet:
-        caption = drawing(sheet)
-        sheet.figure.set_frameon(False)
-        root = _svg(sheet, sheet.bounds().padded(0.04), caption)
+    with _canvas() as canvas:
+        caption = drawing(canvas)
+        canvas.figure.set_frameon(False)
+        root = _svg(canvas, canvas.bounds().padded(0.04), caption)
     root.set("class", "small" if int(root.attrib["width"]) < _SMALL_PIXELS else "wide")
     for element in root.iter():
         for key, value in element.items():
@@ -68,34 +68,34 @@ def to_inline_svg(drawing: Drawing, prefix: str) -> tuple[Caption, str]:
 
 
 @contextmanager
-def _sheet() -> Iterator[Sheet]:
+def _canvas() -> Iterator[Canvas]:
     with _LOCK, matplotlib.rc_context():
         # A user's matplotlibrc must not change the picture.
         matplotlib.rcdefaults()
         matplotlib.rcParams.update({**STYLE, "font.family": MEASURING_FONTS})
-        yield Sheet()
+        yield Canvas()
 
 
-def _captioned(sheet: Sheet, caption: Caption, fonts: list[str]) -> Bbox:
+def _captioned(canvas: Canvas, caption: Caption, fonts: list[str]) -> Bbox:
     """Set the title above what is drawn and the note below, and return the bounds of it all."""
-    drawn = sheet.bounds()
+    drawn = canvas.bounds()
     width = max(drawn.width, 3.6) * _CHARACTERS_PER_INCH
     for row, line in enumerate(reversed(wrapped(caption.title, int(width * 0.7)))):
-        sheet.text(drawn.x0, -drawn.y1 - 0.26 - 0.22 * row, line, size=11, weight="bold", family=fonts)
+        canvas.text(drawn.x0, -drawn.y1 - 0.26 - 0.22 * row, line, size=11, weight="bold", family=fonts)
     for row, line in enumerate(wrapped(caption.note, int(width))):
-        sheet.text(drawn.x0, -drawn.y0 + 0.24 + 0.17 * row, line, size=SMALL, color=MUTED, family=fonts)
-    return sheet.bounds().padded(0.22)
+        canvas.text(drawn.x0, -drawn.y0 + 0.24 + 0.17 * row, line, size=SMALL, color=MUTED, family=fonts)
+    return canvas.bounds().padded(0.22)
 
 
-def _saved(sheet: Sheet, bounds: Bbox, **how: Any) -> bytes:
+def _saved(canvas: Canvas, bounds: Bbox, **how: Any) -> bytes:
     file = BytesIO()
-    sheet.figure.savefig(file, bbox_inches=bounds, facecolor=PAPER, **how)
+    canvas.figure.savefig(file, bbox_inches=bounds, facecolor=PAPER, **how)
     return file.getvalue()
 
 
-def _svg(sheet: Sheet, bounds: Bbox, caption: Caption) -> ElementTree.Element:
+def _svg(canvas: Canvas, bounds: Bbox, caption: Caption) -> ElementTree.Element:
     """matplotlib's SVG without namespaces, metadata, a style sheet or font names, which would each trouble a page."""
-    root = ElementTree.fromstring(_saved(sheet, bounds, format="svg"))
+    root = ElementTree.fromstring(_saved(canvas, bounds, format="svg"))
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]
         element.attrib = {key.rpartition("}")[2]: " ".join(value.split()) for key, value in element.items()}

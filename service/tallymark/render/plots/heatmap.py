@@ -9,9 +9,9 @@ from matplotlib.patches import Rectangle
 from rich.cells import cell_len
 
 from tallymark.core.arrays import Bools, Floats, Ints, divide
-from tallymark.render.plots.facts import counts_of, worst_of
-from tallymark.render.plots.sheet import BLUE, INK, LINE, MUTED, ORANGE, SMALL, Caption, Sheet
-from tallymark.render.plots.wording import amount, class_names, percent, sentences, shortened
+from tallymark.render.plots.canvas import BLUE, INK, LINE, MUTED, ORANGE, SMALL, Canvas, Caption
+from tallymark.render.plots.captions import amount, class_names, percent, sentences, shortened
+from tallymark.render.select_values import counts_of, worst_of
 from tallymark.schemas.results import ClassCounts, Confusion, OperatingPoint, Report, Sweep
 
 _MOST_CLASSES = 20
@@ -29,9 +29,9 @@ class _Grid(NamedTuple):
     normalized: bool = False
 
 
-def of_confusion(sheet: Sheet, result: Confusion) -> Caption:
+def of_confusion(canvas: Canvas, result: Confusion) -> Caption:
     if result.labels is None:
-        return _of_labels(sheet, result.classes)
+        return _of_labels(canvas, result.classes)
     true, predicted, values = _cells(result)
     size = len(result.labels)
     kept = np.arange(size) if size <= _MOST_CLASSES else _most_confused(true, predicted, values, size)
@@ -46,7 +46,7 @@ def of_confusion(sheet: Sheet, result: Confusion) -> Caption:
     else:
         shares = divide(matrix, np.array([[each.support] for each in classes], dtype=np.float64))
     names = class_names(classes)
-    _draw(sheet, _Grid(names, names, matrix, shares, np.eye(len(kept), dtype=np.bool_), bool(result.normalize)))
+    _draw(canvas, _Grid(names, names, matrix, shares, np.eye(len(kept), dtype=np.bool_), bool(result.normalize)))
     note = sentences(
         f"Numbers are shares of {_NORMALIZED[result.normalize]}." if result.normalize else "",
         _KEY.format("predicted" if result.normalize == "pred" else "actual"),
@@ -55,19 +55,19 @@ def of_confusion(sheet: Sheet, result: Confusion) -> Caption:
     return Caption("Confusion matrix", note)
 
 
-def of_report(sheet: Sheet, result: Report) -> Caption:
+def of_report(canvas: Canvas, result: Report) -> Caption:
     if result.task == "multilabel":
-        return _of_labels(sheet, result.classes)
+        return _of_labels(canvas, result.classes)
     first, *others = result.classes
     names = class_names(result.classes)
     mirrored = len(others) == 1 and np.allclose([first.tp, first.fp], [others[0].tn, others[0].fn], 1e-9, 0)  # type: ignore[arg-type]
-    _two_by_two(sheet, first, names[0], names[1] if mirrored else "any other")
+    _two_by_two(canvas, first, names[0], names[1] if mirrored else "any other")
     return Caption("Confusion matrix", _KEY.format("actual"))
 
 
-def at_best(sheet: Sheet, result: Sweep) -> Caption:
+def at_best(canvas: Canvas, result: Sweep) -> Caption:
     assert result.best is not None
-    _two_by_two(sheet, result.best, shortened([result.pos_label or ""])[0], "any other")
+    _two_by_two(canvas, result.best, shortened([result.pos_label or ""])[0], "any other")
     return Caption(f"At the best threshold, {result.best.threshold!r}", _KEY.format("actual"))
 
 
@@ -93,13 +93,13 @@ def _most_confused(true: Ints, predicted: Ints, values: Floats, size: int) -> In
     return np.sort(list(ranked)[:_MOST_CONFUSED])
 
 
-def _two_by_two(sheet: Sheet, counts: ClassCounts | OperatingPoint, name: str, other: str) -> None:
+def _two_by_two(canvas: Canvas, counts: ClassCounts | OperatingPoint, name: str, other: str) -> None:
     values = np.array([[counts.tp, counts.fn], [counts.fp, counts.tn]], dtype=np.float64)
     shares = divide(values, values.sum(axis=1, keepdims=True))
-    _draw(sheet, _Grid([name, other], [name, other], values, shares, np.eye(2, dtype=np.bool_)))
+    _draw(canvas, _Grid([name, other], [name, other], values, shares, np.eye(2, dtype=np.bool_)))
 
 
-def _of_labels(sheet: Sheet, classes: Sequence[ClassCounts]) -> Caption:
+def _of_labels(canvas: Canvas, classes: Sequence[ClassCounts]) -> Caption:
     """A multilabel task has no matrix. Each label's own four counts make one row."""
     shown = worst_of(classes, _MOST_CLASSES, lambda each: (each.fp or 0) + (each.fn or 0))
     c = counts_of(shown)
@@ -112,40 +112,40 @@ def _of_labels(sheet: Sheet, classes: Sequence[ClassCounts]) -> Caption:
         np.tile([True, False, False, True], (len(shown), 1)),
     )
     width = 0.95
-    _draw_cells(sheet, grid, width, 0.3)
+    _draw_cells(canvas, grid, width, 0.3)
     for column, name in enumerate(grid.columns):
-        sheet.text((column + 0.5) * width, -0.14, f"predicted {name}", ha="center", size=SMALL, color=MUTED)
+        canvas.text((column + 0.5) * width, -0.14, f"predicted {name}", ha="center", size=SMALL, color=MUTED)
     for column, name in ((1, "Actual yes"), (3, "Actual no")):
-        sheet.text(column * width, -0.36, name, ha="center", weight="bold")
+        canvas.text(column * width, -0.36, name, ha="center", weight="bold")
     left_out = f"These are the {len(shown)} of {len(classes):,} labels with the most mistakes."
     return Caption("Confusion by label", sentences(_KEY.format("actual"), left_out * (len(shown) < len(classes))))
 
 
-def _draw(sheet: Sheet, grid: _Grid) -> None:
+def _draw(canvas: Canvas, grid: _Grid) -> None:
     size = len(grid.rows)
     height = max(min(3.0 / size, 1.1), 0.3)
     width = max(height * 1.15, 0.075 * max(len(_written(grid, value)) for value in grid.values.ravel()) + 0.1)
-    _draw_cells(sheet, grid, width, height)
+    _draw_cells(canvas, grid, width, height)
     slanted = 0.078 * max(map(cell_len, grid.columns)) > width - 0.06
     for column, name in enumerate(grid.columns):
         turn = {"rotation": 40, "ha": "right"} if slanted else {"ha": "center"}
-        sheet.text((column + 0.5) * width, size * height + 0.14, name, **turn)
-    drawn = sheet.bounds()
-    sheet.text(size * width / 2, 0.18 - drawn.y0, "Predicted", ha="center", color=MUTED)
-    sheet.text(drawn.x0 - 0.18, size * height / 2, "Actual", ha="center", color=MUTED, rotation=90)
+        canvas.text((column + 0.5) * width, size * height + 0.14, name, **turn)
+    drawn = canvas.bounds()
+    canvas.text(size * width / 2, 0.18 - drawn.y0, "Predicted", ha="center", color=MUTED)
+    canvas.text(drawn.x0 - 0.18, size * height / 2, "Actual", ha="center", color=MUTED, rotation=90)
 
 
-def _draw_cells(sheet: Sheet, grid: _Grid, width: float, height: float) -> None:
+def _draw_cells(canvas: Canvas, grid: _Grid, width: float, height: float) -> None:
     roomy = height >= 0.6
     across, down = np.arange(len(grid.columns) + 1) * width, np.arange(len(grid.rows) + 1) * -height
     rules = [*([(x, 0), (x, down[-1])] for x in across), *([(0, y), (across[-1], y)] for y in down)]
-    sheet.figure.add_artist(LineCollection(rules, colors=LINE, linewidths=0.6))
+    canvas.figure.add_artist(LineCollection(rules, colors=LINE, linewidths=0.6))
     for row, name in enumerate(grid.rows):
-        sheet.text(-0.1, (row + 0.5) * height, name, ha="right")
+        canvas.text(-0.1, (row + 0.5) * height, name, ha="right")
     for (row, column), value in np.ndenumerate(grid.values):
         x, y, share = (column + 0.5) * width, (row + 0.5) * height, float(grid.shares[row, column])
         if value:
-            # The root keeps a rare mistake visible, and the ceiling keeps the text readable.
+            # The square root keeps a rare mistake visible. The shade stops at 0.6 so that the count stays readable.
             cell = Rectangle(
                 (column * width, -row * height),
                 width,
@@ -154,14 +154,14 @@ def _draw_cells(sheet: Sheet, grid: _Grid, width: float, height: float) -> None:
                 alpha=0.1 + 0.5 * min(share, 1) ** 0.5,
                 lw=0,
             )
-            sheet.figure.add_artist(cell)
+            canvas.figure.add_artist(cell)
         elif len(grid.columns) > 6:
             continue
         with_share = roomy and value and not grid.normalized
         look = {"size": 12 if roomy else SMALL, "color": INK if value else MUTED}
-        sheet.text(x, y - (0.08 if with_share else 0), _written(grid, value), ha="center", **look)
+        canvas.text(x, y - (0.08 if with_share else 0), _written(grid, value), ha="center", **look)
         if with_share:
-            sheet.text(x, y + 0.13, percent(share), ha="center", size=SMALL)
+            canvas.text(x, y + 0.13, percent(share), ha="center", size=SMALL)
 
 
 def _written(grid: _Grid, value: float) -> str:

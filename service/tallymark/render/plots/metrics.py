@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from math import inf, isnan
 
 from tallymark.core.metrics import NAMES
-from tallymark.render.plots.facts import Measured, badness, counts_of, from_counts, headline, worst_of
+from tallymark.render.plots.canvas import BLUE, MUTED, ORANGE, Canvas, Caption
+from tallymark.render.plots.captions import class_names, sentences, slice_names
 from tallymark.render.plots.points import Panel, Point, draw_panels
-from tallymark.render.plots.sheet import BLUE, MUTED, ORANGE, Caption, Sheet
-from tallymark.render.plots.wording import class_names, sentences, slice_names
+from tallymark.render.select_values import Measured, badness, counts_of, from_counts, key_metrics, worst_of
 from tallymark.render.tables import direction
 from tallymark.schemas.results import ClassReport, Comparison, Confusion, Report, Result, Slice, Sweep
 
@@ -18,17 +18,17 @@ _LOOKS = {"better": (BLUE, "^"), "worse": (ORANGE, "v")}
 _DIFFERENCE_KEY = "Candidate minus baseline. ▲ is better, ▼ is worse, and ● could be either."
 
 
-def by_class(sheet: Sheet, result: Confusion | Report) -> Caption:
+def by_class(canvas: Canvas, result: Confusion | Report) -> Caption:
     classes = result.classes if isinstance(result, Report) else []
     if not any(each.metrics for each in classes):
         classes = _with_usual_metrics(result)
-    keys = headline({key for each in classes for key in each.metrics}, _MOST_PANELS) or _USUAL
+    keys = key_metrics({key for each in classes for key in each.metrics}, _MOST_PANELS) or _USUAL
     shown = worst_of(classes, _MOST_ROWS, lambda each: badness(keys[-1], each.metrics.get(keys[-1])))
-    draw_panels(sheet, class_names(shown), [_values(key, shown) for key in keys])
+    draw_panels(canvas, class_names(shown), [_values(key, shown) for key in keys])
     return Caption("Metrics by class", sentences(_bars(result, shown), _left_out(shown, classes, "classes", keys[-1])))
 
 
-def at_best_by_class(sheet: Sheet, result: Sweep) -> Caption:
+def at_best_by_class(canvas: Canvas, result: Sweep) -> Caption:
     classes = [
         ClassReport(
             label=each.label,
@@ -40,17 +40,17 @@ def at_best_by_class(sheet: Sheet, result: Sweep) -> Caption:
         for each in result.classes or ()
     ]
     found = {key for each in classes for key in each.metrics} - {"cost"}
-    keys = [key for key in _USUAL if key in found] or headline(found, _MOST_PANELS) or _USUAL
+    keys = [key for key in _USUAL if key in found] or key_metrics(found, _MOST_PANELS) or _USUAL
     shown = worst_of(classes, _MOST_ROWS, lambda each: badness(keys[-1], each.metrics.get(keys[-1])))
-    draw_panels(sheet, class_names(shown), [_values(key, shown) for key in keys])
+    draw_panels(canvas, class_names(shown), [_values(key, shown) for key in keys])
     note = sentences(_bars(result, shown), _left_out(shown, classes, "classes", keys[-1]))
     return Caption("Each class at its best threshold", note)
 
 
-def by_slice(sheet: Sheet, result: Report) -> Caption:
+def by_slice(canvas: Canvas, result: Report) -> Caption:
     keys, slices = _slice_keys(result), [each for each in result.slices or () if not each.skipped]
     shown = worst_of(slices, _MOST_ROWS, lambda each: badness(keys[-1], each.metrics.get(keys[-1])))
-    draw_panels(sheet, slice_names(shown), [_values(key, shown, result.metrics.get(key)) for key in keys])
+    draw_panels(canvas, slice_names(shown), [_values(key, shown, result.metrics.get(key)) for key in keys])
     note = sentences(
         "The dashed line is all rows together.",
         _bars(result, shown),
@@ -60,30 +60,30 @@ def by_slice(sheet: Sheet, result: Report) -> Caption:
     return Caption("Metrics by slice", note)
 
 
-def differences(sheet: Sheet, result: Comparison) -> Caption:
-    keys = headline(result.delta.metrics, _MOST_ROWS)
-    # One likelihood ratio would flatten every share beside it.
+def differences(canvas: Canvas, result: Comparison) -> Caption:
+    keys = key_metrics(result.delta.metrics, _MOST_ROWS)
+    # A likelihood ratio can be in the hundreds, and on its scale the other changes would look like zero.
     bounded = [key for key in keys if not key.startswith("lr_")] or keys
     points = [_difference(key, result.delta) for key in bounded]
-    draw_panels(sheet, bounded, [Panel("", points, 0, signed=True)])
+    draw_panels(canvas, bounded, [Panel("", points, 0, signed=True)])
     omitted = "Likelihood ratios are left out." if bounded != keys else ""
     return Caption("Difference from the baseline", sentences(_DIFFERENCE_KEY, _bars(result, [result.delta]), omitted))
 
 
-def differences_by_class(sheet: Sheet, result: Comparison) -> Caption:
+def differences_by_class(canvas: Canvas, result: Comparison) -> Caption:
     classes = result.delta.classes
-    keys = headline({key for each in classes for key in each.metrics}, _MOST_PANELS)
+    keys = key_metrics({key for each in classes for key in each.metrics}, _MOST_PANELS)
     shown = worst_of(classes, _MOST_ROWS, lambda each: badness(keys[-1], each.metrics.get(keys[-1])))
-    draw_panels(sheet, class_names(shown), [_differences(key, shown) for key in keys])
+    draw_panels(canvas, class_names(shown), [_differences(key, shown) for key in keys])
     left_out = _left_out(shown, classes, "classes", f"change in {keys[-1]}")
     return Caption("Difference by class", sentences(_DIFFERENCE_KEY, _bars(result, shown), left_out))
 
 
-def differences_by_slice(sheet: Sheet, result: Comparison) -> Caption:
+def differences_by_slice(canvas: Canvas, result: Comparison) -> Caption:
     keys, slices = _slice_keys(result.delta), [each for each in result.slices or () if not each.skipped]
     shown = worst_of(slices, _MOST_ROWS, lambda each: badness(keys[-1], each.delta.metrics.get(keys[-1])))
     deltas = [each.delta for each in shown]
-    draw_panels(sheet, slice_names(shown), [_differences(key, deltas) for key in keys])
+    draw_panels(canvas, slice_names(shown), [_differences(key, deltas) for key in keys])
     left_out = _left_out(shown, slices, "slices", f"change in {keys[-1]}")
     note = sentences(_DIFFERENCE_KEY, _bars(result, deltas), left_out, _skipped(result.slices))
     return Caption("Difference by slice", note)
@@ -102,7 +102,7 @@ def _with_usual_metrics(result: Confusion | Report) -> list[ClassReport]:
 
 
 def _slice_keys(whole: Measured) -> list[str]:
-    keys = headline(whole.metrics, _MOST_PANELS + 1)
+    keys = key_metrics(whole.metrics, _MOST_PANELS + 1)
     return keys[1:] if len(keys) > _MOST_PANELS and keys[0] == "accuracy" else keys[:_MOST_PANELS]
 
 

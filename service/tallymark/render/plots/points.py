@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
-from tallymark.render.plots.sheet import BAND, BLUE, MUTED, SMALL, Sheet
-from tallymark.render.plots.wording import number
+from tallymark.render.plots.canvas import BAND, BLUE, MUTED, SMALL, Canvas
+from tallymark.render.plots.captions import number
 from tallymark.schemas.results import Interval
 
 ROW = 0.25
@@ -41,29 +41,29 @@ class Panel:
         return [each for each in (self.reference, *ends, *(point.value for point in self.points)) if each is not None]
 
 
-def draw_panels(sheet: Sheet, rows: Sequence[str], panels: Sequence[Panel], top: float = 0) -> float:
+def draw_panels(canvas: Canvas, rows: Sequence[str], panels: Sequence[Panel], top: float = 0) -> float:
     """Panels with the same bounds share a scale. Returns the right edge."""
     width = {1: 3.2, 2: 2.0}.get(len(panels), 1.45)
     band = width + 0.6
     for row, name in enumerate(rows):
-        sheet.text(-0.12, top + (row + 0.5) * ROW, name, ha="right")
+        canvas.text(-0.12, top + (row + 0.5) * ROW, name, ha="right")
     for column, panel in enumerate(panels):
         left = column * (band + 0.16)
-        axes = sheet.axes(left, top, width, len(rows) * ROW)
+        axes = canvas.axes(left, top, width, len(rows) * ROW)
         _scale(axes, [place for each in panels if each.bounds == panel.bounds for place in each.places()], panel.bounds)
         _draw_points(axes, panel)
-        sheet.text(left, top - 0.16, panel.title, weight="bold")
+        canvas.text(left, top - 0.16, panel.title, weight="bold")
         for row, point in enumerate(panel.points):
             value = number(point.value, signed=panel.signed)
-            sheet.text(left + band - 0.06, top + (row + 0.5) * ROW, value, ha="right", size=SMALL)
+            canvas.text(left + band - 0.06, top + (row + 0.5) * ROW, value, ha="right", size=SMALL)
             if row % 2 == 0:
-                sheet.figure.add_artist(Rectangle((left, -top - row * ROW), band, -ROW, fc=BAND, lw=0, zorder=-1))
+                canvas.figure.add_artist(Rectangle((left, -top - row * ROW), band, -ROW, fc=BAND, lw=0, zorder=-1))
     return left + band
 
 
 def _scale(axes: Axes, places: Sequence[float], bounds: tuple[float, float]) -> None:
     low, high = np.clip([min(places, default=0), max(places, default=1)], -_FARTHEST, _FARTHEST)
-    # A floor on the span keeps tiny differences from looking large.
+    # The axis has a least width, or a tiny difference would fill it and look large.
     slack = max(0.05 * max(abs(low), abs(high), 0.2) - (high - low), 0) / 2
     width = axes.get_position().width
     locator = MaxNLocator(4 if width > 1.9 else 3, steps=[1, 2, 2.5, 5, 10])

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from tallymark.render.plots import calibration, checks, curves, heatmap, metrics
-from tallymark.render.plots.sheet import Caption, Drawing, Sheet
+from tallymark.render.plots.canvas import Canvas, Caption, Drawing
 from tallymark.schemas.options import Plot
 from tallymark.schemas.results import Comparison, Confusion, Gate, Report, Result, Sweep
 
@@ -24,14 +24,14 @@ HINTS: Mapping[Plot, str] = {
 
 def plots_of(result: Result) -> dict[Plot, Drawing]:
     """The first is the default."""
-    return {name: _of(draw, result) for name, (draw, possible) in _menu(result).items() if possible}
+    return {name: _of(draw, result) for name, (draw, possible) in _candidates(result).items() if possible}
 
 
-def _of(draw: Callable[[Sheet, Any], Caption], result: Result) -> Drawing:
-    return lambda sheet: draw(sheet, result)
+def _of(draw: Callable[[Canvas, Any], Caption], result: Result) -> Drawing:
+    return lambda canvas: draw(canvas, result)
 
 
-def _menu(result: Result) -> dict[Plot, tuple[Callable[[Sheet, Any], Caption], object]]:
+def _candidates(result: Result) -> dict[Plot, tuple[Callable[[Canvas, Any], Caption], object]]:
     match result:
         case Confusion():
             return {"confusion": (heatmap.of_confusion, True), "classes": (metrics.by_class, True)}

@@ -1,4 +1,4 @@
-"""The text in a plot, which has little room."""
+"""Numbers, labels and captions, written short enough for a plot."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -70,7 +70,7 @@ def shortened(texts: Sequence[str], width: int = 32) -> list[str]:
 
 
 def _cut(text: str, width: int) -> str:
-    # Combining marks have no width, and must not pile up without end.
+    # Combining marks have no width. Count a little for each, or a label made of them would never be cut.
     widths = [cell_len(character) or 0.25 for character in text]
     if sum(widths) <= width:
         return text

@@ -1,4 +1,4 @@
-"""What plots and pages read out of a result."""
+"""Picks the metrics and the rows of a result that a reader should see first."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Protocol, TypeVar
@@ -9,11 +9,11 @@ from tallymark.core.arrays import Floats
 from tallymark.core.counts import Counts
 from tallymark.core.metrics import METRICS, NAMES
 from tallymark.core.thresholds import parts_at
+from tallymark.render.cells import FOUR_COUNTS
 from tallymark.schemas.results import Interval, Values
 
 T = TypeVar("T")
-FOUR_COUNTS = ("tp", "fp", "fn", "tn")
-_HEADLINE = ("accuracy", "precision", "recall", "f1", "roc_auc", "average_precision")
+_KEY_METRICS = ("accuracy", "precision", "recall", "f1", "roc_auc", "average_precision")
 
 
 class Measured(Protocol):
@@ -21,11 +21,11 @@ class Measured(Protocol):
     intervals: dict[str, Interval]
 
 
-def headline(keys: Iterable[str], most: int = len(_HEADLINE)) -> list[str]:
+def key_metrics(keys: Iterable[str], most: int = len(_KEY_METRICS)) -> list[str]:
     """The metrics to look at first: each one for the positive class if there is one, else its macro average."""
     chosen = {NAMES[key].metric.name: key for key in keys if NAMES[key].average == "macro"}
     chosen |= {key: key for key in keys if NAMES[key].average is None}
-    return [chosen[name] for name in dict.fromkeys([*_HEADLINE, *METRICS]) if name in chosen][:most]
+    return [chosen[name] for name in dict.fromkeys([*_KEY_METRICS, *METRICS]) if name in chosen][:most]
 
 
 def counts_of(entries: Sequence[Any]) -> Counts:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from tallymark.core.metrics import NAMES
 from tallymark.render.cells import Figure
-from tallymark.render.plots.facts import Measured, headline
+from tallymark.render.select_values import Measured, key_metrics
 from tallymark.render.tables import direction
 from tallymark.schemas.results import Comparison, Confusion, Gate, Report, Result, Sweep
 
@@ -21,19 +21,19 @@ class Tile:
 
 
 @dataclass(frozen=True)
-class Answer:
+class Headline:
     title: str
     lead: str = ""
     tiles: list[Tile] = field(default_factory=list)
     tone: str = ""
 
 
-def answer(result: Result) -> Answer:
+def headline(result: Result) -> Headline:
     match result:
         case Confusion():
             return _confusion(result)
         case Report():
-            return Answer("Classification report", tiles=_tiles(result, headline(result.metrics)))
+            return Headline("Classification report", tiles=_tiles(result, key_metrics(result.metrics)))
         case Sweep():
             return _sweep(result)
         case Comparison():
@@ -56,7 +56,7 @@ def _count(name: str, value: float, detail: str = "") -> Tile:
     return Tile(name, Figure(value, style="amount"), detail)
 
 
-def _confusion(result: Confusion) -> Answer:
+def _confusion(result: Confusion) -> Headline:
     tp, fp, fn = (sum(getattr(each, key) for each in result.classes) for key in ("tp", "fp", "fn"))
     if result.task == "multilabel":
         tiles = [
@@ -64,22 +64,22 @@ def _confusion(result: Confusion) -> Answer:
             _count("missed", fn, "Real labels that were not predicted."),
             _count("false alarms", fp, "Predicted labels that are not real."),
         ]
-        return Answer("Which labels are missed, and which are made up", tiles=tiles)
+        return Headline("Which labels are missed, and which are made up", tiles=tiles)
     tiles = [_count("right", tp, "Predicted as their own class."), _count("wrong", fn, "Predicted as another class.")]
     if result.top_confusions:
         top, names = result.top_confusions[0], {each.label: each.name or each.label for each in result.classes}
         tiles.append(_count("commonest mistake", top.count, f"{names[top.y_true]}, predicted as {names[top.y_pred]}."))
-    return Answer("What is mistaken for what", tiles=tiles)
+    return Headline("What is mistaken for what", tiles=tiles)
 
 
-def _sweep(result: Sweep) -> Answer:
-    areas = _tiles(result, headline(result.metrics, 2))
+def _sweep(result: Sweep) -> Headline:
+    areas = _tiles(result, key_metrics(result.metrics, 2))
     if result.classes is not None:
         found = sum(each.best is not None for each in result.classes)
         lead = f"{found:,} of {len(result.classes):,} classes have one. Each class is set against the rest."
-        return Answer(f"The best threshold for {result.objective}, class by class", lead, areas)
+        return Headline(f"The best threshold for {result.objective}, class by class", lead, areas)
     if result.best is None:
-        return Answer("No threshold meets the conditions", tiles=areas, tone="fail")
+        return Headline("No threshold meets the conditions", tiles=areas, tone="fail")
     lead = "Predict positive where the score is at least this."
     if result.safe is not None and result.safe.threshold == result.best.threshold:
         lead += " It is also safe: its conditions hold with confidence."
@@ -92,12 +92,12 @@ def _sweep(result: Sweep) -> Answer:
         first = [Tile("cost", cost, "What the false alarms and the misses cost together.")]
     else:
         first = _tiles(result.best, [result.objective])
-    others = _tiles(result.best, headline(result.best.metrics.keys() - {"cost", result.objective}, 3))
+    others = _tiles(result.best, key_metrics(result.best.metrics.keys() - {"cost", result.objective}, 3))
     title = f"The best threshold for {result.objective} is {result.best.threshold!r}"
-    return Answer(title, lead, [*first, *others, *areas])
+    return Headline(title, lead, [*first, *others, *areas])
 
 
-def _comparison(result: Comparison) -> Answer:
+def _comparison(result: Comparison) -> Headline:
     delta = result.delta
     tiles = [
         Tile(
@@ -106,7 +106,7 @@ def _comparison(result: Comparison) -> Answer:
             f"From {Figure(result.baseline.metrics[key]).text} to {Figure(result.candidate.metrics[key]).text}.",
             direction(key, delta.intervals.get(key)),
         )
-        for key in headline(delta.metrics, len(delta.metrics))
+        for key in key_metrics(delta.metrics, len(delta.metrics))
     ]
     tones = Counter(tile.tone for tile in tiles)
     clear = [f"{tone} on {tones[tone]}" for tone in ("better", "worse") if tones[tone]]
@@ -114,10 +114,10 @@ def _comparison(result: Comparison) -> Answer:
     lead = "A change counts only when its interval leaves out zero."
     if result.fixed is not None:
         lead += f" Rows fixed: {result.fixed:,}. Rows broken: {result.broken:,}."
-    return Answer(title if clear else "These rows show no clear difference", lead, tiles[:6])
+    return Headline(title if clear else "These rows show no clear difference", lead, tiles[:6])
 
 
-def _gate(result: Gate) -> Answer:
+def _gate(result: Gate) -> Headline:
     counts = Counter[str](check.verdict for check in result.checks)
     leads: dict[Literal["pass", "fail", "inconclusive"], str] = {
         "pass": "Every check that was made holds.",
@@ -129,4 +129,4 @@ def _gate(result: Gate) -> Answer:
         lead = f"{leads['inconclusive']} The option on_inconclusive decided."
     words = {"fail": "failed", "inconclusive": "inconclusive", "pass": "passed", "skipped": "skipped"}
     tiles = [_count(word, counts[verdict]) for verdict, word in words.items() if counts[verdict]]
-    return Answer(result.verdict.capitalize(), lead, tiles, result.verdict)
+    return Headline(result.verdict.capitalize(), lead, tiles, result.verdict)

@@ -60,7 +60,7 @@ class Caption(NamedTuple):
     note: str = ""
 
 
-class Sheet:
+class Canvas:
     """Places are in inches, rightward and downward. The picture grows to hold whatever is drawn, so nothing is cut."""
 
     def __init__(self) -> None:
@@ -92,4 +92,4 @@ class Sheet:
         return axes
 
 
-Drawing = Callable[[Sheet], Caption]
+Drawing = Callable[[Canvas], Caption]
