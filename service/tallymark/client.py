@@ -3,7 +3,6 @@
 import json
 import re
 import time
-from collections.abc import Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Any, Self
@@ -14,10 +13,12 @@ from pydantic import ValidationError
 from tallymark import operations
 from tallymark.errors import Fault, InputError, TallymarkError
 from tallymark.limits import Limits
+from tallymark.operations.gate import failed_on_doubts
 from tallymark.python_api import Calls
 from tallymark.schemas.jobs import Job
+from tallymark.schemas.options import GateOptions
 from tallymark.schemas.problems import Problem
-from tallymark.schemas.results import Notice, Result
+from tallymark.schemas.results import Gate, Notice, Result
 
 _RETRIES = 5
 _MOST_SECONDS_WAITED = 60
@@ -69,14 +70,19 @@ class Client(Calls):
             operations.run(job, limits)
         try:
             if reply.status_code == 200:
-                return _with_notes(kind.result.model_validate_json(reply.content), job.columns.notes)
+                return _with_notes(kind.result.model_validate_json(reply.content), job)
             problem = Problem.model_validate_json(reply.content)
         except ValidationError:
             code = {401: "unauthorized", 503: "busy"}.get(reply.status_code, "unexpected_reply")
             detail = f"{self._server} answered with status {reply.status_code}, but not as tallymark does."
             raise TallymarkError(code, f"{detail} Check the URL, and any proxy on the way.") from None
         error = InputError if reply.status_code in _INPUT_STATUSES else TallymarkError
-        raise error(problem.code, problem.detail, [Fault(**dict(entry)) for entry in problem.errors])
+        raise error(
+            problem.code,
+            problem.detail,
+            [Fault(**dict(entry)) for entry in problem.errors],
+            options=problem.options or (),
+        )
 
     def _post(self, route: str, parts: dict[str, Any]) -> httpx.Response:
         retries, waited = 0, 0.0
@@ -128,11 +134,12 @@ def _parts(job: Job) -> dict[str, Any]:
     }
 
 
-def _with_notes(result: Result, notes: Mapping[str, str]) -> Result:
+def _with_notes(result: Result, job: Job) -> Result:
     """Warnings about the files arose as they were read here, so the server knows nothing of them."""
-    messages = {**notes, **{notice.code: notice.message for notice in result.warnings}}
-    result.warnings = [Notice(code=code, message=message) for code, message in messages.items()]
-    return result
+    notices = {code: Notice.of(code, note) for code, note in job.columns.notes.items()}
+    result.warnings = list((notices | {notice.code: notice for notice in result.warnings}).values())
+    strict = isinstance(job.request.options, GateOptions) and job.request.options.strict
+    return failed_on_doubts(result) if strict and isinstance(result, Gate) else result
 
 
 def _seconds(retry_after: str) -> float:

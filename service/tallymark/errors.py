@@ -1,4 +1,4 @@
-"""The errors that callers can catch. They carry a code and a place, and know nothing of HTTP."""
+"""Errors and warnings as data: a code, a place, and the options that settle them. They know nothing of HTTP."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -18,13 +18,42 @@ class Fault:
     line: int | None = None
 
 
-class TallymarkError(Exception):
-    """`code` is stable, `detail` says what to do, and `errors` lists up to ten places."""
+@dataclass(frozen=True)
+class Note:
+    """A warning's message, with the options that settle it. A warning that no option settles is plain text."""
 
-    def __init__(self, code: str, detail: str, errors: Iterable[Fault] = ()) -> None:
+    message: str
+    options: Sequence[str] = ()
+
+    def __str__(self) -> str:
+        return self.message
+
+
+# Warnings by code.
+Notes = dict[str, str | Note]
+
+
+class TallymarkError(Exception):
+    """`code` is stable, `detail` says what to do, and `errors` lists up to ten places.
+
+    `options` are those that would settle it, likeliest first, each as `name` or `name=value`. Every way in words them
+    in its own terms. `setting` is the environment variable of a limit that was exceeded.
+    """
+
+    def __init__(
+        self,
+        code: str,
+        detail: str,
+        errors: Iterable[Fault] = (),
+        *,
+        options: Iterable[str] = (),
+        setting: str | None = None,
+    ) -> None:
         self.code = code
         self.detail = detail
         self.errors = tuple(islice(errors, MAX_FAULTS))
+        self.options = tuple(options)
+        self.setting = setting
         super().__init__(code, detail, self.errors)
 
     def __str__(self) -> str:
@@ -49,5 +78,5 @@ def listing(texts: Sequence[object], most: int = 8) -> str:
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, with a leading space; empty when none is near."""
     by_folded = {each[:100].casefold(): each for each in islice(known, 2000)}
-    nearest = get_close_matches(name[:100].casefold(), by_folded, n=1, cutoff=0.5)
+    nearest = get_close_matches(name[:100].casefold(), by_folded, n=1, cutoff=0.66)
     return f" Did you mean {quote(by_folded[nearest[0]])}?" if nearest else ""

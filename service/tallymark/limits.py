@@ -1,5 +1,7 @@
 """How much one job may ask for. Each limit is a TALLYMARK_* environment variable."""
 
+from collections.abc import Sequence
+
 from pydantic import ByteSize, Field, PositiveInt
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
@@ -25,12 +27,17 @@ class Limits(BaseSettings):
     max_exact_scores: PositiveInt = 1_000_000
     max_work: PositiveInt = 1_000_000_000
 
-    def check(self, setting: str, amount: float, what: str, advice: str = "Send less") -> None:
-        """Refuse `amount` of `what` if it is over the limit named `setting`. Call it before spending the memory."""
+    def check(
+        self, setting: str, amount: float, what: str, advice: str = "Send less", options: Sequence[str] = ()
+    ) -> None:
+        """Refuse `amount` of `what` if it is over the limit named `setting`. `options` are those in the advice."""
         limit = getattr(self, setting)
         if amount > limit:
+            variable = f"{ENV_PREFIX}{setting.upper()}"
             raise InputError(
                 "limit_exceeded",
                 f"Too many {what}: at least {amount:,.0f}, where the limit is {limit:,}. "
-                f"{advice}, or raise {ENV_PREFIX}{setting.upper()}.",
+                f"{advice}, or raise {variable}.",
+                options=options,
+                setting=variable,
             )

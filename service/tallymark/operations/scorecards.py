@@ -1,6 +1,6 @@
 """Arrays from the core, as the pieces that results share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import isfinite
 from typing import Any
 
@@ -14,9 +14,9 @@ from tallymark.core.from_scores import scored_rows
 from tallymark.core.metrics import METRICS, Named
 from tallymark.core.metrics.of_scores import calibration
 from tallymark.core.rows import Rows
-from tallymark.errors import InputError, listing
+from tallymark.errors import InputError, Note, listing
 from tallymark.schemas.options import Options
-from tallymark.schemas.results import CalibrationBin, Interval
+from tallymark.schemas.results import CalibrationBin, Interval, Notice
 from tallymark.validation import Prepared
 
 _FOUR = ("tp", "fp", "fn", "tn")
@@ -47,7 +47,7 @@ def intervals(estimate: Estimate, confidence: float) -> list[Interval | None]:
     ]
 
 
-def envelope(prepared: Prepared, notes: dict[str, str]) -> dict[str, Any]:
+def envelope(prepared: Prepared, notes: Mapping[str, str | Note]) -> dict[str, Any]:
     """The fields of every result."""
     rows = prepared.rows
     return {
@@ -55,7 +55,7 @@ def envelope(prepared: Prepared, notes: dict[str, str]) -> dict[str, Any]:
         "rows": rows.total,
         "pos_label": None if rows.positive is None else rows.classes[rows.positive],
         "threshold": next((model.threshold for model in rows.models if model.threshold is not None), None),
-        "warnings": [{"code": code, "message": message} for code, message in {**prepared.notes, **notes}.items()],
+        "warnings": [Notice.of(code, note) for code, note in {**prepared.notes, **notes}.items()],
     }
 
 

@@ -145,3 +145,4 @@ class GateOptions(SliceOptions):
     checks: list[Condition] = Field(min_length=1, description="Conditions, such as 'recall[fraud] >= 0.6 by region'.")
     confidence: Confidence | None = Field(None, description="Judge each check by its one-sided bounds at this level.")
     on_inconclusive: Literal["pass", "fail"] | None = Field(None, description="Settles an inconclusive verdict.")
+    strict: bool = Field(False, description="Fail if there is a warning that the data may have been misread.")

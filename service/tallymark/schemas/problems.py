@@ -6,7 +6,7 @@ from http import HTTPStatus
 from pydantic import Field
 
 from tallymark.errors import TallymarkError
-from tallymark.schemas.results import Omitted, Shape
+from tallymark.schemas.results import SETTLING_OPTIONS, Omitted, Shape
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -39,6 +39,7 @@ class Problem(Shape):
     detail: str = Field(description="What is wrong, and what to do about it.")
     code: str = Field(description="Stable, for programs to act on.")
     errors: list[ProblemEntry]
+    options: Omitted[list[str]] = Field(None, description=SETTLING_OPTIONS)
 
     @classmethod
     def of(cls, error: TallymarkError) -> "Problem":
@@ -52,7 +53,13 @@ class Problem(Shape):
         ]
         detail = _cut(error.detail, 2000)
         return cls(
-            type="about:blank", title=status.phrase, status=status, detail=detail, code=error.code, errors=entries
+            type="about:blank",
+            title=status.phrase,
+            status=status,
+            detail=detail,
+            code=error.code,
+            errors=entries,
+            options=[_cut(option, 100) for option in error.options[:8]] or None,
         )
 
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, SerializerFunctionWrapHandler, WithJsonSchema, model_serializer
 
 from tallymark.core.rows import Task
+from tallymark.errors import Note
 
 T = TypeVar("T")
 Omitted = Annotated[T | None, Field(exclude_if=partial(is_, None))]
@@ -15,6 +16,28 @@ Omitted = Annotated[T | None, Field(exclude_if=partial(is_, None))]
 Amount = Annotated[int | float, WithJsonSchema({"type": "number"})]
 Values = dict[str, float | None]
 Verdict = Literal["pass", "fail", "inconclusive"]
+SETTLING_OPTIONS = "The options that would settle it, likeliest first, each as name or name=value."
+# The warnings which say that the data may have been misread. A strict gate fails on any of them.
+DOUBTS = frozenset(
+    {
+        "disjoint_labels",
+        "hard_scores",
+        "label_order_assumed",
+        "labels_not_in_truth",
+        "lists_as_text",
+        "one_hot_labels",
+        "pos_label_unseen",
+        "repeated_ids",
+        "repeated_labels",
+        "score_order_assumed",
+        "scores_disagree",
+        "scores_reversed",
+        "similar_labels",
+        "suspicious_labels",
+        "suspicious_row",
+        "unused_counts",
+    }
+)
 
 
 class Shape(BaseModel):
@@ -24,6 +47,12 @@ class Shape(BaseModel):
 class Notice(Shape):
     code: str
     message: str
+    options: Omitted[list[str]] = Field(None, description=SETTLING_OPTIONS)
+
+    @classmethod
+    def of(cls, code: str, note: str | Note) -> "Notice":
+        options = list(note.options) if isinstance(note, Note) else []
+        return cls(code=code, message=str(note), options=options or None)
 
 
 class Result(Shape):
@@ -200,6 +229,15 @@ class CheckResult(Shape):
 class Gate(Result):
     verdict: Verdict
     checks: list[CheckResult]
+
+    @property
+    def doubts(self) -> list[Notice]:
+        """The warnings which say that the data may have been misread."""
+        return [notice for notice in self.warnings if notice.code in DOUBTS]
+
+    def __bool__(self) -> bool:
+        """True only for a pass, so that `assert gate(...)` means what it says."""
+        return self.verdict == "pass"
 
 
 class MetricInfo(Shape):

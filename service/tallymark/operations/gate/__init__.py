@@ -52,9 +52,20 @@ def gate(columns: Columns, options: GateOptions, limits: Limits) -> Gate:
     unsettled = options.on_inconclusive or "inconclusive"
     verdict = "fail" if "fail" in verdicts else unsettled if "inconclusive" in verdicts else "pass"
     notes = evidence.notes() | _notes(items, results, options)
-    return Gate.model_validate(
+    judged = Gate.model_validate(
         {**envelope(prepared, notes), "confidence": options.confidence, "verdict": verdict, "checks": results}
     )
+    return failed_on_doubts(judged) if options.strict else judged
+
+
+def failed_on_doubts(judged: Gate) -> Gate:
+    """Each doubt becomes a failed check, so that whatever lists the checks also says why a strict gate failed."""
+    failed = [
+        CheckResult(check=f"strict: {notice.code}", verdict="fail", value=None, limit=0, reason=notice.message)
+        for notice in judged.doubts
+    ]
+    checks = [*judged.checks, *(check for check in failed if check not in judged.checks)]
+    return judged.model_copy(update={"verdict": "fail", "checks": checks}) if failed else judged
 
 
 def _unchecked(check: Check, prepared: Prepared, skipped: set[tuple[str, str]], options: GateOptions) -> Iterator[str]:
