@@ -15,9 +15,9 @@ from tallymark.errors import Fault, InputError, TallymarkError
 from tallymark.limits import Limits
 from tallymark.operations.gate import failed_on_doubts
 from tallymark.python_api import Calls
-from tallymark.schemas.jobs import Job
 from tallymark.schemas.options import GateOptions
 from tallymark.schemas.problems import Problem
+from tallymark.schemas.requests import Request
 from tallymark.schemas.results import Gate, Notice, Result
 
 _RETRIES = 5
@@ -62,15 +62,15 @@ class Client(Calls):
     def close(self) -> None:
         self._http.close()
 
-    def _run(self, job: Job, limits: Limits) -> Result:
-        kind = job.request.kind
-        reply = self._post(kind.name, _parts(job))
+    def _run(self, request: Request, limits: Limits) -> Result:
+        kind = request.kind
+        reply = self._post(kind.name, _parts(request))
         if reply.status_code == 422:
             # The server saw an Arrow table. The same refusal, raised here, names the caller's own columns and lines.
-            operations.run(job, limits)
+            operations.run(request, limits)
         try:
             if reply.status_code == 200:
-                return _with_notes(kind.result.model_validate_json(reply.content), job)
+                return _with_notes(kind.result.model_validate_json(reply.content), request)
             problem = Problem.model_validate_json(reply.content)
         except ValidationError:
             code = {401: "unauthorized", 503: "busy"}.get(reply.status_code, "unexpected_reply")
@@ -117,28 +117,28 @@ def _address(url: str) -> httpx.URL:
     raise InputError("invalid_option", "The server's URL must look like http://HOST:PORT or https://HOST/PATH.")
 
 
-def _parts(job: Job) -> dict[str, Any]:
+def _parts(request: Request) -> dict[str, Any]:
     """The options go in a part of their own, since a long list of labels or checks would not fit in a URL."""
     import pyarrow as pa
 
     from tallymark.columns.to_arrow import to_arrow
 
-    table, names = to_arrow(job.columns)
+    table, names = to_arrow(request.columns)
     stream = pa.BufferOutputStream()
     with pa.ipc.new_stream(stream, table.schema) as writer:
         writer.write_table(table)
-    options = names.model_dump(exclude_none=True) | job.request.options.model_dump(exclude_unset=True)
+    options = names | request.model_dump(include=set(request.kind.options.model_fields), exclude_unset=True)
     return {
         "options": (None, json.dumps(options), "application/json"),
         "predictions": ("predictions.arrows", stream.getvalue().to_pybytes(), "application/vnd.apache.arrow.stream"),
     }
 
 
-def _with_notes(result: Result, job: Job) -> Result:
+def _with_notes(result: Result, request: Request) -> Result:
     """Warnings about the files arose as they were read here, so the server knows nothing of them."""
-    notices = {code: Notice.of(code, note) for code, note in job.columns.notes.items()}
+    notices = {code: Notice.of(code, note) for code, note in request.columns.notes.items()}
     result.warnings = list((notices | {notice.code: notice for notice in result.warnings}).values())
-    strict = isinstance(job.request.options, GateOptions) and job.request.options.strict
+    strict = isinstance(request, GateOptions) and request.strict
     return failed_on_doubts(result) if strict and isinstance(result, Gate) else result
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import islice
+from typing import Self
 
 MAX_FAULTS = 10
 
@@ -59,9 +60,22 @@ class TallymarkError(Exception):
     def __str__(self) -> str:
         return self.detail
 
+    def reworded(self, detail: str, errors: Iterable[Fault] | None = None) -> Self:
+        faults = self.errors if errors is None else errors
+        return type(self)(self.code, detail, faults, options=self.options, setting=self.setting)
+
 
 class InputError(TallymarkError, ValueError):
     """The data or the options cannot be judged as they are."""
+
+
+def cell_error(code: str, faults: Sequence[Fault], total: int, fix: str, options: Iterable[str] = ()) -> InputError:
+    """An error about `total` cells of one column, of which `faults` are the first."""
+    first = faults[0]
+    place = f"row {first.row}" if first.line is None else f"line {first.line}"
+    others = f" ({total:,} rows in all)" if total > 1 else ""
+    detail = f"Column {quote(first.column)}, {place}: {first.message}{others}. {fix}"
+    return InputError(code, detail, faults, options=options)
 
 
 def quote(text: object, width: int = 40) -> str:

@@ -1,13 +1,15 @@
 """How much one job may ask for. Each limit is a TALLYMARK_* environment variable."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
-from pydantic import ByteSize, Field, PositiveInt
+from pydantic import ByteSize, Field, PositiveInt, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from tallymark.errors import InputError
 
 ENV_PREFIX = "TALLYMARK_"
+Settings = TypeVar("Settings", bound=BaseSettings)
 
 
 class Limits(BaseSettings):
@@ -41,3 +43,16 @@ class Limits(BaseSettings):
                 options=options,
                 setting=variable,
             )
+
+
+def read_limits() -> Limits:
+    return read_settings(Limits)
+
+
+def read_settings(settings: type[Settings]) -> Settings:
+    try:
+        return settings()
+    except ValidationError as error:
+        first = error.errors()[0]
+        setting = f"{ENV_PREFIX}{first['loc'][0]}".upper()
+        raise InputError("invalid_setting", f"Correct {setting} in the environment: {first['msg']}.") from None

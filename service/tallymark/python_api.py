@@ -1,39 +1,24 @@
 """The five calls, defined once. The functions run them in this process, and the client on a server."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
-from pydantic import ValidationError
-from pydantic_settings import BaseSettings
 
 from tallymark import operations
-from tallymark.columns.from_python import columns_from_table, columns_from_values
-from tallymark.core.columns import ROLES
-from tallymark.errors import InputError
-from tallymark.limits import ENV_PREFIX, Limits
-from tallymark.schemas.jobs import KINDS, Job
+from tallymark.columns.assemble import PREDICTIONS, read_tables
+from tallymark.columns.from_python import FrameTable
+from tallymark.limits import Limits, read_limits
+from tallymark.schemas.jobs import KINDS
 from tallymark.schemas.parsing import refuse_unknown
+from tallymark.schemas.requests import Request, build_request
 from tallymark.schemas.results import Comparison, Confusion, Gate, Report, Result, Sweep
+from tallymark.schemas.roles import ROLES
 
 # One entry a row: a list, a numpy array, or a pandas or Arrow column.
 Column = Any
 # Name to column, as a mapping or a data frame.
 Slices = Any
-Settings = TypeVar("Settings", bound=BaseSettings)
-
-
-def read_limits() -> Limits:
-    return read_settings(Limits)
-
-
-def read_settings(settings: type[Settings]) -> Settings:
-    try:
-        return settings()
-    except ValidationError as error:
-        first = error.errors()[0]
-        setting = f"{ENV_PREFIX}{first['loc'][0]}".upper()
-        raise InputError("invalid_setting", f"Correct {setting} in the environment: {first['msg']}.") from None
 
 
 class Calls:
@@ -92,14 +77,16 @@ class Calls:
         refuse_unknown(list(given), [*kind.column_keys, *kind.options.model_fields], name)
         values = {role: given[role] for role in ROLES if role in given}
         if _is_whole_table(values):
-            table = given.pop("y_true")
-            request = kind.parse({key: _plain(value) for key, value in given.items()}, {})
-            return self._run(Job(request, columns_from_table(request, table, limits)), limits)
-        request = kind.parse({key: _plain(value) for key, value in given.items() if key not in ROLES}, {})
-        return self._run(Job(request, columns_from_values(values, request.roles, limits)), limits)
+            table = FrameTable(given.pop("y_true"))
+            spec = kind.parse({key: _plain(value) for key, value in given.items()}, {})
+            return self._run(
+                build_request(spec, limits, read=read_tables(spec, {PREDICTIONS: [table]}, limits)), limits
+            )
+        spec = kind.parse({key: _plain(value) for key, value in given.items() if key not in ROLES}, {})
+        return self._run(build_request(spec, limits, values=values), limits)
 
-    def _run(self, job: Job, limits: Limits) -> Result:
-        return operations.run(job, limits)
+    def _run(self, request: Request, limits: Limits) -> Result:
+        return operations.run(request, limits)
 
 
 def _is_whole_table(values: Mapping[str, Any]) -> bool:

@@ -3,24 +3,26 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Literal
 
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame, types
 from pyspark.sql import functions as sql
 
-from tallymark.columns.from_python import columns_from_values
+from tallymark.columns import Columns
+from tallymark.columns.builders import Budget
+from tallymark.columns.checks import MAX_TOTAL_COUNT, MAX_WEIGHT, no_rows
+from tallymark.columns.from_python import column_of
+from tallymark.columns.wants import find_all, says_rounded, wants_of
 from tallymark.core import grid
-from tallymark.core.columns import AMOUNT_ROLES, ROLES, SCORE_ROLES, Columns
 from tallymark.errors import Fault, InputError, quote
-from tallymark.limits import Limits
-from tallymark.python_api import read_limits
+from tallymark.limits import Limits, read_limits
 from tallymark.readers.arrow_buffers import floats_of
-from tallymark.readers.header import ROUNDED, Header, wants_of
-from tallymark.schemas.jobs import Request
-from tallymark.tally.accumulate import TALLY, Tally, check_size, no_rows, to_table
+from tallymark.readers.header import Header
+from tallymark.schemas.jobs import Spec
+from tallymark.schemas.roles import ROLES, ROUNDED, Role
+from tallymark.tally.accumulate import TALLY, Tally, check_size, to_table
 from tallymark.tally.reduce import WeightSums, with_weights
-from tallymark.validation.cleaning import MAX_TOTAL_COUNT, MAX_WEIGHT
 from tallymark.validation.rounding import can_be_rounded
 
 __all__ = ["tally"]
@@ -28,6 +30,7 @@ __all__ = ["tally"]
 _Names = str | list[str] | None
 # For each role, and for slices: the name that each column was asked for by, and its name in the working frame.
 _Layout = Mapping[str, Mapping[str, str]]
+_SIZES = ("sample_weight", "sample_count")
 _PLACE = re.compile(r", row \d+(?=: )| \([\d,]+ rows in all\)")
 
 
@@ -49,40 +52,40 @@ def tally(
     Each option names a column. Without it, the column of that very name is used if there is one.
     """
     given = {key: value for key, value in locals().items() if key != "dataframe"}
-    request, limits = TALLY.parse(given, {}), read_limits()
-    rows, layout = _project(dataframe, request)
+    spec, limits = TALLY.parse(given, {}), read_limits()
+    rows, layout = _project(dataframe, spec)
     cells, rounded = _aggregate(rows, layout, limits)
     try:
         columns = _columns(cells, layout, limits)
-        running = Tally(request.options.missing, limits)
+        running = Tally(spec.options, limits)
         running.add(replace(columns, rounded=columns.rounded or (rounded and can_be_rounded(columns))))
         return to_table(running.result())
     except InputError as error:
         raise _without_rows(error, layout) from None
 
 
-def _project(dataframe: DataFrame, request: Request) -> tuple[DataFrame, _Layout]:
+def _project(dataframe: DataFrame, spec: Spec) -> tuple[DataFrame, _Layout]:
     """The columns to tally, under names that need no quoting and cannot clash."""
     fields = dataframe.schema.fields
     layout: dict[str, dict[str, str]] = {}
     selected: list[Column] = []
-    for (role, _), places in Header(dataframe.columns).find_all(wants_of(request)).items():
+    for want, places in find_all(Header(dataframe.columns), wants_of(spec)):
         for name, place in places.items():
-            alias = layout.setdefault(role, {})[name] = f"column_{len(selected)}"
-            selected.append(_plain(sql.col(f"given_{place}"), fields[place], role).alias(alias))
+            alias = layout.setdefault(want.role.name, {})[name] = f"column_{len(selected)}"
+            selected.append(_plain(sql.col(f"given_{place}"), fields[place], want.role).alias(alias))
     return dataframe.toDF(*(f"given_{place}" for place in range(len(fields)))).select(selected), layout
 
 
-def _plain(column: Column, field: types.StructField, role: str) -> Column:
+def _plain(column: Column, field: types.StructField, role: Role) -> Column:
     kind = field.dataType
-    if role not in (*SCORE_ROLES, *AMOUNT_ROLES):
+    if role.holds not in ("scores", "amounts"):
         # A collation could make one group of labels that the label rules keep apart.
         return column.cast(types.StringType()) if isinstance(kind, types.StringType) else column
-    if role in SCORE_ROLES and type(kind).__name__ == "VectorUDT":
+    if role.holds == "scores" and type(kind).__name__ == "VectorUDT":
         from pyspark.ml.functions import vector_to_array
 
         return sql.when(column.isNotNull(), vector_to_array(column))
-    listed = isinstance(kind, types.ArrayType) and role in SCORE_ROLES
+    listed = isinstance(kind, types.ArrayType) and role.holds == "scores"
     if not isinstance(getattr(kind, "elementType", kind) if listed else kind, types.NumericType | types.NullType):
         fault = Fault(f"its type is {kind.simpleString()}", field.name)
         raise InputError("invalid_value", f"Column {quote(field.name)}: {fault.message}. Cast it to double.", [fault])
@@ -92,7 +95,7 @@ def _plain(column: Column, field: types.StructField, role: str) -> Column:
 def _aggregate(rows: DataFrame, layout: _Layout, limits: Limits) -> tuple[pa.Table, bool]:
     """The cells, and whether there were too many to keep the scores exact."""
     cells, rounded = _cells(rows, layout), False
-    if models := [list(layout[role].values()) for role in SCORE_ROLES if role in layout]:
+    if models := [list(layout[role].values()) for role in ROLES if ROLES[role].holds == "scores" and role in layout]:
         # Scores may leave a cell for every row, so the cells are counted before any is sent to the driver.
         size = cells.count()
         if rounded := size > limits.max_exact_scores:
@@ -116,7 +119,7 @@ def _numbers_in_a_row(rows: DataFrame) -> int:
 
 def _cells(rows: DataFrame, layout: _Layout) -> DataFrame:
     """An amount that is 0, missing or not allowed is a key too, so that it reaches the local rules as it is."""
-    amounts = {role: alias for role in AMOUNT_ROLES for alias in layout.get(role, {}).values()}
+    amounts = {role: alias for role in _SIZES for alias in layout.get(role, {}).values()}
     keys = [sql.col(name) for name in rows.columns if name not in amounts.values()]
     count = sql.col(amounts["sample_count"]) if "sample_count" in amounts else sql.lit(1.0)
     sums = [sql.sum(count).alias("count")]
@@ -184,14 +187,15 @@ def _times_ten_to(value: Column, power: Column) -> Column:
 
 def _columns(cells: pa.Table, layout: _Layout, limits: Limits) -> Columns:
     """Labels become text here and not in Spark, by the very code that reads a file."""
-    values: dict[str, Any] = {
-        role: cells.select(list(names.values())).rename_columns(list(names))
+    budget, roles = Budget(limits), {**ROLES, ROUNDED.name: ROUNDED}
+    found = {
+        role: column_of(roles[role], cells.select(list(names.values())).rename_columns(list(names)), budget)
         for role, names in layout.items()
-        if role not in AMOUNT_ROLES
+        if role not in _SIZES
     }
-    marks = values.pop(ROUNDED).column(0).unique().to_pylist() if ROUNDED in values else []
-    columns = columns_from_values(values | {"sample_count": cells["count"]}, ROLES, limits)
-    columns = replace(columns, rounded=any(str(mark).strip().lower() in ("true", "1") for mark in marks))
+    found["sample_count"] = column_of(ROLES["sample_count"], cells["count"], budget)
+    slices, marks = found.pop("slices", {}), found.pop(ROUNDED.name, None)
+    columns = Columns(found, slices, rounded=marks is not None and says_rounded(marks))
     if "sample_weight" not in layout:
         return columns
     return with_weights(columns, WeightSums(*(floats_of(cells[name].combine_chunks()) for name in WeightSums._fields)))
@@ -204,4 +208,4 @@ def _without_rows(error: InputError, layout: _Layout) -> InputError:
     detail = _PLACE.sub("", error.detail)
     if error.errors:
         detail = detail.replace(quote(error.errors[0].column), quote(next(iter(faults)).column), 1)
-    return InputError(error.code, detail, faults)
+    return error.reworded(detail, faults)

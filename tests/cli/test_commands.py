@@ -7,7 +7,7 @@ import typer
 from sklearn.metrics import accuracy_score
 
 from tallymark.cli.app import create_app
-from tallymark.cli.flags import flags_named_in
+from tallymark.cli.flags import flags_for
 from tallymark.schemas.jobs import KINDS
 from tests.support import EXAMPLES, running_server
 
@@ -185,15 +185,13 @@ def test_the_token_comes_from_a_flag_or_the_environment(cli, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("message", "flags"),
+    ("options", "flags"),
     [
-        ("Fill it in, or set missing=drop to leave such rows out.", ["--missing drop"]),
-        ("Set sparse=true, or raise TALLYMARK_MAX_WORK.", ["--sparse"]),
-        ("Set threshold.", ["--threshold"]),
-        ("cost_fp would not be used. Set objective=cost.", ["--cost-fp", "--objective cost"]),
-        ("Correct the option checks: it is required.", ["--check"]),
-        ("A value is missing, and the labels don't include 'pos_label'.", []),
+        (["missing=drop"], "--missing drop"),
+        (["sparse=true", "header=false", "normalize=true"], "--sparse, --no-header, --normalize true"),
+        (["cost_fp", "checks"], "--cost-fp, --check"),
+        (["escape_char=\\"], "--escape-char '\\'"),
     ],
 )
-def test_options_in_a_message_become_flags(message, flags):
-    assert flags_named_in(message) == flags
+def test_the_options_that_settle_an_error_become_flags(options, flags):
+    assert flags_for(options) == flags

@@ -64,7 +64,7 @@ def test_refusals(body, media_type, encoding, code, words):
 
 
 def test_a_repeated_key_that_is_not_used_does_no_harm():
-    assert texts(read('[{"at": 1, "y_true": 1, "at": 2, "y_pred": 0}]', JSON).columns.y_pred) == ["0"]
+    assert texts(read('[{"at": 1, "y_true": 1, "at": 2, "y_pred": 0}]', JSON).columns.get("y_pred")) == ["0"]
 
 
 def test_a_key_that_first_shows_in_the_last_row_is_a_column():

@@ -141,19 +141,19 @@ def test_printed_lists_get_a_warning():
 
 def test_exact_names_win_and_an_empty_name_turns_a_column_off():
     columns = read("Y_TRUE,y_true,y_pred,y_score\na,b,c,0.5\n", y_pred="").columns
-    assert (texts(columns.y_true), columns.y_pred) == (["b"], None)
+    assert (texts(columns.y_true), columns.get("y_pred")) == (["b"], None)
 
 
 def test_several_columns_keep_their_names_and_a_fault_names_the_right_one():
     body = "obs,dog,cat\ncat,0.25,0.75\ndog,0.5,\n"
-    scores = read(body, y_true="obs", y_score=["cat", "dog"]).columns.y_score
+    scores = read(body, y_true="obs", y_score=["cat", "dog"]).columns.get("y_score")
     assert (scores.names, scores.values[0].tolist()) == (["cat", "dog"], [0.75, 0.25])
     assert refusal(body, y_true="obs", y_score=["dog", "cat"]).errors[0].column == "cat"
 
 
 def test_a_column_can_be_both_a_number_and_a_slice():
     columns = read("y_true;y_score\n1;0,5\n0;2\n", slices="y_score").columns
-    assert (columns.y_score.values.tolist(), texts(columns.slices["y_score"])) == ([[0.5], [2]], ["0,5", "2"])
+    assert (columns.get("y_score").values.tolist(), texts(columns.slices["y_score"])) == ([[0.5], [2]], ["0,5", "2"])
 
 
 def test_a_gate_needs_its_by_column():
@@ -164,7 +164,7 @@ def test_a_gate_needs_its_by_column():
 @pytest.mark.parametrize("charset", ["windows-1252", "utf-16", "utf-8-sig"])
 def test_a_named_charset(charset):
     body = "y_true,y_pred\nété,€\n".encode(charset)
-    assert texts(read(body, f"{CSV}; charset={charset}").columns.y_pred) == ["€"]
+    assert texts(read(body, f"{CSV}; charset={charset}").columns.get("y_pred")) == ["€"]
 
 
 @given(
@@ -179,7 +179,7 @@ def test_where_blocks_are_cut_makes_no_difference(rows, size):
         body = as_csv({"y_true": labels, "y_score": scores}).decode().replace("\r\n", "\r\n ,\r\n", 1)
         # In another charset the pieces are cut anywhere, even within a character.
         columns = read(body.encode("gb18030"), f"{CSV}; charset=gb18030").columns
-    assert (texts(columns.y_true), columns.y_score.values[:, 0].tolist()) == (labels, scores)
+    assert (texts(columns.y_true), columns.get("y_score").values[:, 0].tolist()) == (labels, scores)
     last = len(body.splitlines()) - len(labels[-1].splitlines()) + 1
     assert columns.fault("", "y_true", len(rows) - 1).line == last
 

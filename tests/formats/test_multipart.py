@@ -66,8 +66,11 @@ def test_the_baseline_has_the_candidates_names_unless_others_are_given():
     baseline = ("baseline", "old.csv", "key,obs,guess,other,w\ny,0.0,1,0,9\nx,true,0,1,9\n")
     names = {"route": "compare", "id": "key", "y_true": "obs", "y_pred": "guess", "sample_weight": "w"}
     columns = read(*form(candidate, baseline), **names).columns
-    assert (texts(columns.baseline_pred), columns.sample_weight.tolist()) == (["0", "1"], [2, 3])
-    assert texts(read(*form(candidate, baseline), **names, baseline_pred="other").columns.baseline_pred) == ["1", "0"]
+    assert (texts(columns.get("baseline_pred")), columns.sample_weight.tolist()) == (["0", "1"], [2, 3])
+    assert texts(read(*form(candidate, baseline), **names, baseline_pred="other").columns.get("baseline_pred")) == [
+        "1",
+        "0",
+    ]
 
 
 def test_worst_rows_keep_their_ids():

@@ -4,6 +4,7 @@ import gzip
 import json
 from datetime import date, datetime
 from decimal import Decimal
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -13,10 +14,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tallymark import operations
-from tallymark.columns.from_python import columns_from_table, columns_from_values
+from tallymark.columns.assemble import read_tables
+from tallymark.columns.from_python import FrameTable
 from tallymark.columns.to_arrow import to_arrow
 from tallymark.errors import InputError
-from tallymark.schemas.jobs import KINDS, Job
+from tallymark.schemas.jobs import KINDS
+from tallymark.schemas.requests import build_request
 from tests.formats.writers import (
     CSV,
     JSON,
@@ -28,6 +31,7 @@ from tests.formats.writers import (
     answer,
     as_arrow,
     as_parquet,
+    columns_of,
     read,
     refusal,
     texts,
@@ -118,19 +122,19 @@ def test_every_format(table, compressed):
 def test_python_values_and_the_table_made_of_them(table):
     columns, options = table
     expected = outcome(lambda: answer(json.dumps(as_object(columns)), JSON, **options))
-    request = KINDS["report"].parse(options | ({"slices": "region"} if "region" in columns else {}), {})
+    spec = KINDS["report"].parse(options | ({"slices": "region"} if "region" in columns else {}), {})
 
-    def judged(found):
-        return outcome(lambda: operations.run(Job(request, found), LIMITS).model_dump())
+    def judged(build):
+        return outcome(lambda: operations.run(build(), LIMITS).model_dump())
 
     for convert in (list, tuple, pa.array, lambda column: pd.Series(column, dtype=object)):
         values = as_object({name: convert(column) for name, column in columns.items()})
-        found = columns_from_values(values, request.roles, LIMITS)
-        assert judged(found) == expected
-    assert judged(columns_from_table(request, pa.table(columns), LIMITS)) == expected
-    arrow, names = to_arrow(found)
+        assert judged(partial(build_request, spec, LIMITS, values=values)) == expected
+    table = read_tables(spec, {"predictions": [FrameTable(pa.table(columns))]}, LIMITS)
+    assert judged(partial(build_request, spec, LIMITS, read=table)) == expected
+    arrow, names = to_arrow(columns_of(**values))
     for body, media_type in ((as_arrow(arrow), STREAM), (as_parquet(arrow), PARQUET)):
-        assert outcome(lambda: answer(body, media_type, **names.model_dump(exclude_none=True), **options)) == expected  # noqa: B023
+        assert outcome(lambda: answer(body, media_type, **names, **options)) == expected  # noqa: B023
 
 
 @pytest.mark.parametrize("write", [as_parquet, as_arrow])
@@ -180,7 +184,7 @@ def test_arrow_types_as_labels(write, array, expected):
 )
 def test_arrow_types_as_scores(array, expected):
     body = as_arrow({"y_true": [1] * len(array), "y_score": array}, rows=1)
-    np.testing.assert_array_equal(read(body, STREAM).columns.y_score.values, expected)
+    np.testing.assert_array_equal(read(body, STREAM).columns.get("y_score").values, expected)
 
 
 @pytest.mark.parametrize(

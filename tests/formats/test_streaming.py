@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import pytest
 
-from tallymark.columns.assemble import Source, stream_table
+from tallymark.columns.assemble import stream_tables
 from tallymark.errors import InputError
 from tallymark.limits import Limits
+from tallymark.readers.source import Source
 from tallymark.schemas.jobs import KINDS
 from tests.formats.writers import CSV, FILE, JSON, LIMITS, LINES, PARQUET, STREAM, TSV, WRITERS, texts
 
@@ -21,7 +22,7 @@ REPORT = KINDS["report"].parse({}, {})
 def test_batches_stay_within_the_limits_and_know_their_rows(tmp_path, media_type, name):
     path, body = tmp_path / name.format(SUFFIXES[media_type]), WRITERS[media_type](COLUMNS)
     path.write_bytes(gzip.compress(body) if name.endswith(".gz") else body)
-    batches = list(stream_table(REPORT, Source(path.name, path), Limits(max_rows=10)))
+    batches = list(stream_tables(REPORT, [Source(path.name, path)], Limits(max_rows=10)))
     assert max(map(len, batches)) <= 10
     assert [label for batch in batches for label in texts(batch.y_true)] == COLUMNS["y_true"]
     fault = batches[-1].fault("it is odd", "y_true", len(batches[-1]) - 1)
@@ -34,7 +35,7 @@ def test_constants_are_columns(media_type):
     request = KINDS["report"].parse({"slices": ["region", "day"]}, {})
     source = Source("", WRITERS[media_type]({"y_pred": ["a", "b"]}), media_type, {"day": None})
     folders = {"region": "EU", "y_true": "a", "sample_weight": "0.5"}
-    (batch,) = stream_table(request, replace(source, constants=source.constants | folders), LIMITS)
+    (batch,) = stream_tables(request, [replace(source, constants=source.constants | folders)], LIMITS)
     assert {name: texts(column) for name, column in batch.slices.items()} == {"region": ["EU"] * 2, "day": [None] * 2}
     assert (texts(batch.y_true), batch.sample_weight.tolist()) == (["a", "a"], [0.5, 0.5])
 
@@ -42,9 +43,9 @@ def test_constants_are_columns(media_type):
 @pytest.mark.parametrize("media_type", WRITERS)
 def test_an_empty_shard_gives_no_batch(media_type):
     source = Source("", WRITERS[media_type]({"y_true": [], "y_pred": []}), media_type)
-    assert list(stream_table(REPORT, source, LIMITS)) == []
+    assert list(stream_tables(REPORT, [source], LIMITS)) == []
 
 
 def test_a_file_that_cannot_be_read_is_named(tmp_path):
     with pytest.raises(InputError, match=r"'gone\.csv' cannot be read: No such file"):
-        list(stream_table(REPORT, Source("gone.csv", tmp_path / "gone.csv"), LIMITS))
+        list(stream_tables(REPORT, [Source("gone.csv", tmp_path / "gone.csv")], LIMITS))

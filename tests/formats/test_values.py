@@ -14,11 +14,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from tallymark.columns.from_python import columns_from_values
 from tallymark.columns.to_arrow import to_arrow
-from tallymark.core.columns import ROLES
 from tallymark.errors import InputError
-from tests.formats.writers import LIMITS, PARQUET, as_parquet, read, texts
+from tests.formats.writers import PARQUET, as_parquet, columns_of, read, texts
 
 
 class Pet(enum.StrEnum):
@@ -26,7 +24,7 @@ class Pet(enum.StrEnum):
 
 
 def columns(**values):
-    return columns_from_values({"y_true": [0]} | values, ROLES, LIMITS)
+    return columns_of(**{"y_true": [0]} | values)
 
 
 @pytest.mark.parametrize(
@@ -87,7 +85,7 @@ def test_long_arrays_of_text(kind):
     ids=lambda value: type(value).__name__,
 )
 def test_scores(value, expected, names):
-    scores = columns(y_score=value).y_score
+    scores = columns(y_score=value).get("y_score")
     np.testing.assert_array_equal(scores.values, expected)
     assert scores.names == names
 
@@ -100,9 +98,9 @@ def test_frames_keep_their_classes_through_a_file():
         slices={"a": ["x"]},
     )
     table, names = to_arrow(found)
-    again = read(as_parquet(table), PARQUET, slices=names.slices).columns
-    assert (again.y_true.names, again.y_score.names) == (["a", "b"], ["b", "a"])
-    assert dict(zip(again.y_pred.names, *texts(again.y_pred), strict=True)) == {"a": "0", "b": "1"}
+    again = read(as_parquet(table), PARQUET, slices=names["slices"]).columns
+    assert (again.y_true.names, again.get("y_score").names) == (["a", "b"], ["b", "a"])
+    assert dict(zip(again.get("y_pred").names, *texts(again.get("y_pred")), strict=True)) == {"a": "0", "b": "1"}
     assert texts(again.slices["a"]) == ["x"]
 
 
@@ -144,12 +142,12 @@ import sys
 from pathlib import Path
 import numpy as np
 from tallymark.api.read_request import read_body
-from tallymark.columns.from_python import columns_from_values
 from tallymark.limits import Limits
 from tallymark.schemas.jobs import KINDS
+from tallymark.schemas.requests import ReportRequest
 
 kind, limits = KINDS["report"], Limits()
-columns_from_values({"y_true": ["a"] * 10**5, "y_pred": np.ones(10**5), "y_score": [0.5]}, kind.roles, limits)
+ReportRequest.model_validate({"y_true": ["a"] * 10**5, "y_pred": np.ones(10**5), "y_score": [0.5] * 10**5})
 read_body(kind, b'[{"y_true": 1, "y_pred": 1}]', {}, {}, limits)
 assert "pyarrow" not in sys.modules
 for media_type, body in [

@@ -10,10 +10,14 @@ import pytest
 
 from tallymark import operations
 from tallymark.api.read_request import read_body
+from tallymark.columns import Columns
+from tallymark.columns.builders import Budget
+from tallymark.columns.from_python import column_of
 from tallymark.core.columns import LabelLists
 from tallymark.errors import InputError
 from tallymark.limits import Limits
 from tallymark.schemas.jobs import KINDS
+from tallymark.schemas.roles import ROLES
 
 CSV, TSV, LINES, JSON = "text/csv", "text/tab-separated-values", "application/x-ndjson", "application/json"
 PARQUET = "application/vnd.apache.parquet"
@@ -60,6 +64,12 @@ def read(body, media_type=CSV, route="report", *, headers=None, limits=LIMITS, *
     stated = {"content-type": media_type} if media_type else {}
     data = memoryview(bytearray(body.encode() if isinstance(body, str) else body))
     return read_body(KINDS[route], data, stated | (headers or {}), query, limits)
+
+
+def columns_of(**values):
+    """Python values as columns, whatever their lengths and gaps."""
+    found = {name: column_of(ROLES[name], value, Budget(LIMITS)) for name, value in values.items()}
+    return Columns(found, found.pop("slices", {}))
 
 
 def answer(*arguments, limits=LIMITS, **options):

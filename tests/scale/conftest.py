@@ -36,4 +36,4 @@ def shell(capsysbinary, tmp_path, monkeypatch):
 @pytest.fixture
 def stream_everything(monkeypatch):
     """Once called, every input counts as too large to hold."""
-    return lambda: monkeypatch.setattr(inputs, "WHOLE_ROWS", 0)
+    return lambda: monkeypatch.setattr(inputs, "WHOLE", inputs.Size(0, -1))

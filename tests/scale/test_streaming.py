@@ -123,7 +123,7 @@ def test_only_input_past_the_boundary_is_rounded(shell, monkeypatch, server):
     rows = write(predictions(decimals=12), "rows.csv")
     monkeypatch.setenv("TALLYMARK_MAX_EXACT_SCORES", "10")
     for most, rounded in ((600, False), (599, True)):
-        monkeypatch.setattr(inputs, "WHOLE_ROWS", most)
+        monkeypatch.setattr(inputs, "WHOLE", inputs.WHOLE._replace(rows=most))
         assert ("scores_rounded" in warnings_of(shell.ask("sweep", rows))) == rounded
     assert shell.ask("sweep --url", server, rows) == shell.ask("sweep", rows)
 
@@ -147,17 +147,18 @@ def test_standard_input_streams_too(shell, either_way, monkeypatch):
 # The real command, which sends itself a signal as it comes to a chosen step.
 _SIGNALLED = """
 import os, sys
-from tallymark.cli import inputs, main, tally_files
+from tallymark.cli import main, tally_files
+from tallymark.columns import assemble
 number, step = int(sys.argv.pop()), sys.argv.pop()
-stream = inputs.stream_table
-def reading(request, shard, limits):
+open_table = assemble.open_table
+def reading(shard, *more):
     if step == "reading" and shard.name.endswith("1.csv"):
         os.kill(os.getpid(), number)
-    return stream(request, shard, limits)
+    return open_table(shard, *more)
 def writing(cells, file):
     file.write(b"half")
     os.kill(os.getpid(), number)
-inputs.stream_table, tally_files.WRITERS[".csv"] = reading, writing
+assemble.open_table, tally_files.WRITERS[".csv"] = reading, writing
 main()
 """
 

@@ -12,12 +12,14 @@ from pyarrow import parquet
 from sklearn.metrics import confusion_matrix, f1_score, roc_auc_score
 
 import tallymark
-from tallymark.columns.from_python import columns_from_values
-from tallymark.core.columns import Columns, Labels
+from tallymark.columns import Columns
+from tallymark.core.columns import Labels
 from tallymark.errors import InputError
 from tallymark.limits import Limits
-from tallymark.tally.accumulate import TALLY, Tally, to_table
+from tallymark.schemas.options import Options
+from tallymark.tally.accumulate import Tally, to_table
 from tallymark.tally.reduce import count_cells
+from tests.formats.writers import columns_of
 from tests.scale.support import FIXTURES, approximately, plain, predictions, shards_of, warnings_of, write
 
 QUESTIONS = [
@@ -84,10 +86,10 @@ def outcome(table, **options):
 
 @given(st.lists(_ROW, min_size=1, max_size=40), st.integers(1, 9), st.booleans())
 def test_label_rules_and_dropped_rows_wait_for_the_whole(rows, size, ignore_case):
-    table, tally = pa.Table.from_pylist(rows), Tally("drop", Limits())
+    table, tally = pa.Table.from_pylist(rows), Tally(Options(missing="drop"), Limits())
     for start in range(0, len(table), size):
         batch = table.slice(start, size).to_pydict()
-        tally.add(columns_from_values(batch | {"slices": {"region": batch["region"]}}, TALLY.roles, Limits()))
+        tally.add(columns_of(slices={"region": batch.pop("region")}, **batch))
         tally.result()
     expected = outcome(table, ignore_case=ignore_case)
     assert outcome(to_table(tally.result()), ignore_case=ignore_case) == approximately(expected)
@@ -108,7 +110,7 @@ def test_label_rules_and_dropped_rows_wait_for_the_whole(rows, size, ignore_case
 )
 def test_two_rows_carry_the_count_and_both_sums(weights):
     same = Labels(["a"], np.zeros(len(weights), np.int8))
-    cells, size = count_cells(Columns(same, same, sample_weight=np.array(weights, float)))
+    cells, size = count_cells(Columns({"y_true": same, "y_pred": same, "sample_weight": np.array(weights, float)}))
     assert (size, len(cells)) == (1, min(2, len(set(weights))))
     assert cells.sample_weight.min() >= min(weights)
     for power in (0, 1, 2):

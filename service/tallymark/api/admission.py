@@ -8,7 +8,7 @@ lane that fits its bytes, and moves to a wider one at the first check that it ou
 import asyncio
 from bisect import bisect_left
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -131,8 +131,10 @@ class _MeteredLimits(Limits):
 
     need: Callable[[int], None]
 
-    def check(self, setting: str, amount: float, what: str, advice: str = "Send less") -> None:
-        super().check(setting, amount, what, advice)
+    def check(
+        self, setting: str, amount: float, what: str, advice: str = "Send less", options: Sequence[str] = ()
+    ) -> None:
+        super().check(setting, amount, what, advice, options)
         if setting in _ALLOWANCES:
             self.need(bisect_left(_ALLOWANCES[setting], amount))
 

@@ -42,15 +42,14 @@ class Upload:
 
 def answer(kind: Kind, upload: Upload) -> Response:
     limits = upload.ticket.limits()
-    job = read_body(kind, upload.body, upload.headers, _query(upload.query_string), limits)
-    output = job.request.output
-    form = output.format or negotiate(upload.headers.get("accept", ""), forms_of(kind))
+    request = read_body(kind, upload.body, upload.headers, _query(upload.query_string), limits)
+    form = request.format or negotiate(upload.headers.get("accept", ""), forms_of(kind))
     upload.ticket.need(MEDIUM if form in _DRAWN else TINY if form == "json" else SMALL)
-    result = operations.run(job, limits)
-    content = render(result, form, output.plot)
-    upload.record.rows = len(job.columns.y_true)
+    result = operations.run(request, limits)
+    content = render(result, form, request.plot)
+    upload.record.rows = len(request.columns)
     fails = (
-        isinstance(output, GateOutput) and output.fail_http and isinstance(result, Gate) and result.verdict != "pass"
+        isinstance(request, GateOutput) and request.fail_http and isinstance(result, Gate) and result.verdict != "pass"
     )
     return Response(content, 409 if fails else 200, _DRAWN_HEADERS if form in _DRAWN else _HEADERS, MEDIA_TYPES[form])
 

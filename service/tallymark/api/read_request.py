@@ -1,4 +1,4 @@
-"""An HTTP body, whatever its format, as a job."""
+"""An HTTP body, whatever its format, as a request."""
 
 import re
 from collections import defaultdict
@@ -10,14 +10,15 @@ import msgspec
 
 from tallymark.api.json_request import read_json_object
 from tallymark.api.preview import Preview, preview
-from tallymark.columns.assemble import PARTS, read_tables
+from tallymark.columns.assemble import PARTS, PREDICTIONS, read_tables
 from tallymark.errors import InputError, quote, suggestion
 from tallymark.limits import Limits
 from tallymark.readers.json.text import Text, decode, refuse_repeated_keys
 from tallymark.readers.multipart import form_parts
 from tallymark.readers.source import MEDIA_TYPES, Source, content_type, format_by_signature
-from tallymark.schemas.jobs import Job, Kind
+from tallymark.schemas.jobs import Kind
 from tallymark.schemas.parsing import TextOptions
+from tallymark.schemas.requests import Request, build_request
 
 __all__ = ["Preview", "preview_body", "read_body"]
 
@@ -29,7 +30,7 @@ _ARRAY = re.compile(rb"\s*+\[")
 _DELIMITED = re.compile(rb"(?!\s*+[{\[])[^,;\t|]{0,1000}+[,;\t|]")
 
 
-def read_body(kind: Kind, body: Text, headers: Mapping[str, str], query: TextOptions, limits: Limits) -> Job:
+def read_body(kind: Kind, body: Text, headers: Mapping[str, str], query: TextOptions, limits: Limits) -> Request:
     """`headers` has lower-case names. `body` is as it came over the wire."""
     # The commonest request, and the one in the greatest hurry.
     if body[:1] == b"{" and headers.get("content-type") == "application/json" and "content-encoding" not in headers:
@@ -37,21 +38,21 @@ def read_body(kind: Kind, body: Text, headers: Mapping[str, str], query: TextOpt
     source = _source(body, headers, limits)
     if content_type(source.media_type)[0] == _FORM:
         parts = _parts(source, limits)
-        request = kind.parse(_options(parts.pop("options", []), limits), query)
-        return Job(request, read_tables(request, parts, limits))
+        spec = kind.parse(_options(parts.pop("options", []), limits), query)
+        return build_request(spec, limits, read=read_tables(spec, parts, limits))
     if source.declared_format == "json":
         text = source.whole_text(limits, "max_body_bytes")
         if not _ARRAY.match(text):
             return read_json_object(kind, text, query, limits)
         source = Source("", text, "application/json")
-    request = kind.parse({}, query)
-    return Job(request, read_tables(request, {PARTS[0]: [source]}, limits))
+    spec = kind.parse({}, query)
+    return build_request(spec, limits, read=read_tables(spec, {PREDICTIONS: [source]}, limits))
 
 
 def preview_body(body: Text, headers: Mapping[str, str], limits: Limits) -> Preview:
     source = _source(body, headers, limits)
     return preview(
-        _parts(source, limits)[PARTS[0]][0] if content_type(source.media_type)[0] == _FORM else source, limits
+        _parts(source, limits)[PREDICTIONS][0] if content_type(source.media_type)[0] == _FORM else source, limits
     )
 
 
@@ -119,7 +120,7 @@ def _parts(body: Source, limits: Limits) -> dict[str, list[Source]]:
                 f".parquet or .arrow, or give the part one of the types {_CHOICES}. With curl: -F {part.name}=@FILE.",
             )
         parts[part.name].append(source)
-    if PARTS[0] not in parts:
+    if PREDICTIONS not in parts:
         raise InputError("missing_column", "There is no part predictions. With curl, add -F predictions=@FILE.")
     return parts
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import tallymark
-from tallymark.cli.flags import flags_named_in
+from tallymark.cli.flags import flags_for
 from tallymark.cli.judge import command_for
 from tallymark.cli.output import print_bytes, tell
 from tallymark.cli.serve import serve
@@ -75,11 +75,8 @@ def _explained(error: TallymarkError) -> list[str]:
     lines = [f"Error: {error.detail}"]
     # The detail already words the first fault.
     lines += [f"  {_placed(fault)}" for fault in error.errors[1:] if fault.message not in error.detail or fault.row]
-    flags = ["--token"] if error.code == "unauthorized" else flags_named_in(error.detail)
-    flags = [flag for flag in flags if flag.split()[0] not in error.detail]
-    if error.code == "missing_column" and "baseline_pred" in error.detail:
-        flags.append("--baseline FILE")
-    return [*lines, f"On the command line: {', '.join(flags)}"] if flags else lines
+    flags = flags_for(["token"] if error.code == "unauthorized" else error.options)
+    return [*lines, f"On the command line: {flags}"] if flags else lines
 
 
 def _placed(fault: Fault) -> str:

@@ -1,7 +1,7 @@
 """Flags made from the pydantic models that define the options."""
 
-import re
-from collections.abc import Callable, Collection, Iterator
+import shlex
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import wraps
 from inspect import Parameter, signature
 from typing import Annotated, Any, Literal, get_args, get_origin
@@ -18,11 +18,6 @@ Command = Callable[..., None]
 # The command line has exit statuses in its place.
 HTTP_ONLY = ("fail_http",)
 OPTION_NAMES = tuple(dict.fromkeys(key for kind in KINDS.values() for key in kind.keys if key not in HTTP_ONLY))
-
-_QUOTED = re.compile(r"""(?<!\w)('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
-_MENTION = re.compile(
-    rf"(?:\b(?P<cue>[Ss]et|option|in|with) )?\b(?P<name>{'|'.join(OPTION_NAMES)})\b(?:=(?P<value>[\w.%+-]*\w|<\w+>))?"
-)
 
 
 def flag_of(name: str) -> str:
@@ -62,17 +57,17 @@ def with_flags(*models: type[Strict], without: Collection[str] = ()) -> Callable
     return decorate
 
 
-def flags_named_in(message: str) -> list[str]:
-    """The flags for the options in a message that was worded for HTTP: `missing=drop` gives `--missing drop`."""
-    found: dict[str, None] = {}
-    for mention in _MENTION.finditer(_QUOTED.sub("", message)):
-        name, value = mention["name"], mention["value"]
-        if value is not None:
-            found[flag_of(name) if value == "true" and name != "normalize" else f"{flag_of(name)} {value}"] = None
-        # A plain word, such as "missing" or "labels", is often just that.
-        elif "_" in name or mention["cue"]:
-            found[flag_of(name)] = None
-    return [flag for flag in found if not any(other.startswith(f"{flag} ") for other in found)]
+def flags_for(options: Iterable[str]) -> str:
+    """The options that settle an error or a warning, as flags: `missing=drop` gives `--missing drop`."""
+    pairs = (option.partition("=")[::2] for option in options)
+    return ", ".join(_typed(name, value) for name, value in pairs)
+
+
+def _typed(name: str, value: str) -> str:
+    flag = flag_of(name)
+    if value in ("true", "false") and name != "normalize":
+        return flag if value == "true" else f"--no-{flag[2:]}"
+    return f"{flag} {shlex.quote(value)}" if value else flag
 
 
 def _parameter(model: type[Strict], name: str) -> Parameter:

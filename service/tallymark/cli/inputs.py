@@ -1,122 +1,83 @@
 """The rows of the files that a command names: whole if they are few, and otherwise streamed into a tally."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import chain, islice
 
 import numpy as np
 
 from tallymark.cli.progress import Watch, watching
 from tallymark.cli.shards import Shard, find_shards
-from tallymark.columns.assemble import PARTS, read_tables, stream_table
+from tallymark.columns import Columns
+from tallymark.columns.assemble import BATCH, PREDICTIONS, Size, read_tables, stream_tables
 from tallymark.core.arrays import Ints
-from tallymark.core.columns import AMOUNT_ROLES, SCORE_ROLES, Columns, LabelLists, Labels
+from tallymark.core.columns import LabelLists, Labels
 from tallymark.errors import Fault, InputError
 from tallymark.limits import ENV_PREFIX, Limits
-from tallymark.schemas.jobs import Request
+from tallymark.schemas.jobs import Spec
+from tallymark.schemas.requests import Request, build_request
 from tallymark.tally.accumulate import Tally
 
-# Input within both is read whole, as a server would. The bytes are counted on disk, and again once decoded.
-WHOLE_ROWS = 5_000_000
-WHOLE_BYTES = 2**28
+# Input within both is judged whole, as a server would. The bytes are counted on disk, and again once decoded.
+WHOLE = Size(5_000_000, 2**28)
 
+# For each part, names of files or of folders of shards, or `-` for standard input.
+Names = Mapping[str, Sequence[str]]
 _Parts = Mapping[str, Sequence[Shard]]
 _Cell = tuple[str | None, ...]
 
 
-def read_columns(
-    request: Request, files: Sequence[str], truth: Sequence[str], baseline: Sequence[str], limits: Limits
-) -> Columns:
-    """Each name is that of a file, of a folder of shards, or `-` for standard input."""
+def read_request(spec: Spec, names: Names, limits: Limits) -> Request:
     with watching() as watch:
-        parts = _find_parts(request, (files, truth, baseline), watch)
-        if len(parts) > 1 or "id" in request.roles:
-            return _all_rows(request, parts, limits, watch)
-        if (whole := _whole_if_small(request, parts, limits, watch)) is not None:
-            return whole
-        shards = parts[PARTS[0]]
-        cells = _streamed(request, shards, limits, watch)
-
-    def again() -> Iterator[Columns]:
-        return (batch for shard in shards for batch in stream_table(request, shard, limits))
-
-    return replace(cells, fault=_locator(cells, again))
+        parts = _find_parts(spec, names, watch)
+        if len(parts) > 1 or spec.options.lists_rows:
+            return build_request(spec, limits, read=_all_rows(spec, parts, limits, watch))
+        return build_request(spec, limits, read=_rows_or_tally(spec, parts[PREDICTIONS], limits, watch))
 
 
-def read_tally(
-    request: Request, files: Sequence[str], truth: Sequence[str], baseline: Sequence[str], limits: Limits, watch: Watch
-) -> Columns:
-    parts = _find_parts(request, (files, truth, baseline), watch)
-    if len(parts) == 1:
-        return _streamed(request, parts[PARTS[0]], limits, watch)
-    tally, rows = Tally(request.options.missing, limits), _all_rows(request, parts, limits, watch)
-    if len(rows):
-        tally.add(rows)
-    return tally.result()
+def read_tally(spec: Spec, names: Names, limits: Limits, watch: Watch) -> Columns:
+    parts = _find_parts(spec, names, watch)
+    if len(parts) > 1:
+        return _tallied(spec, [_all_rows(spec, parts, limits, watch)], limits, watch)
+    return _tallied(spec, stream_tables(spec, watch.each(parts[PREDICTIONS]), limits), limits, watch)
 
 
-def _find_parts(request: Request, names: Sequence[Sequence[str]], watch: Watch) -> _Parts:
-    if (piped := sum(each.count("-") for each in names)) > 1:
+def _find_parts(spec: Spec, names: Names, watch: Watch) -> _Parts:
+    if (piped := sum(each.count("-") for each in names.values())) > 1:
         raise InputError("conflicting_option", "Standard input can be read only once. Give - once.")
     watch.doing = "reading standard input" if piped else watch.doing
-    return {part: find_shards(each, request.slice_names) for part, each in zip(PARTS, names, strict=True) if each}
+    return {part: find_shards(each, spec.slice_names) for part, each in names.items() if each}
 
 
-class _Watched(list[Shard]):
-    """Shards that tell a watch which of them is being read."""
-
-    def __init__(self, shards: Sequence[Shard], watch: Watch) -> None:
-        super().__init__(shards)
-        self._shards, self._watch = shards, watch
-
-    def __iter__(self) -> Iterator[Shard]:
-        return self._watch.each(self._shards)
-
-
-def _whole(request: Request, parts: _Parts, limits: Limits, watch: Watch) -> Columns:
-    return read_tables(request, {part: _Watched(shards, watch) for part, shards in parts.items()}, limits)
-
-
-def _whole_if_small(request: Request, parts: _Parts, limits: Limits, watch: Watch) -> Columns | None:
-    if sum(shard.size for shard in parts[PARTS[0]]) > WHOLE_BYTES:
-        return None
-    small = {
-        "max_rows": min(WHOLE_ROWS, limits.max_rows),
-        "max_decoded_bytes": min(WHOLE_BYTES, limits.max_decoded_bytes),
-    }
+def _all_rows(spec: Spec, parts: _Parts, limits: Limits, watch: Watch) -> Columns:
     try:
-        return _whole(request, parts, limits.model_copy(update=small), watch)
+        return read_tables(spec, {part: watch.each(shards) for part, shards in parts.items()}, limits)
     except InputError as error:
-        if _limit_on_size(error):
-            return None
-        raise
-
-
-def _all_rows(request: Request, parts: _Parts, limits: Limits, watch: Watch) -> Columns:
-    try:
-        return _whole(request, parts, limits, watch)
-    except InputError as error:
-        if not (setting := _limit_on_size(error)):
+        if error.setting not in (f"{ENV_PREFIX}MAX_ROWS", f"{ENV_PREFIX}MAX_DECODED_BYTES"):
             raise
         need, fix = ("A join", "Tally each set of matching shards") if len(parts) > 1 else ("worst", "Leave it out")
-        raise InputError(
-            error.code,
-            f"{need} needs all the rows in memory, and they are over the limit. {fix}, or raise {setting}.",
-        ) from None
+        detail = f"{need} needs all the rows in memory, and they are over the limit. {fix}, or raise {error.setting}."
+        raise error.reworded(detail) from None
 
 
-def _limit_on_size(error: InputError) -> str | None:
-    """The setting that refused, if it is one that streaming gets past."""
-    settings = (f"{ENV_PREFIX}MAX_ROWS", f"{ENV_PREFIX}MAX_DECODED_BYTES")
-    return next((each for each in settings if error.code == "limit_exceeded" and each in error.detail), None)
+def _rows_or_tally(spec: Spec, shards: Sequence[Shard], limits: Limits, watch: Watch) -> Columns:
+    """The first batch is large enough for most input. If a second one follows, all of them go into a tally."""
+    may_be_small = sum(shard.size for shard in shards) <= WHOLE.decoded_bytes
+    batches = stream_tables(spec, watch.each(shards), limits, WHOLE if may_be_small else BATCH)
+    first = list(islice(batches, 2))
+    if may_be_small and len(first) == 1:
+        return first[0]
+    # Taken out of the list as they are tallied, so that their memory is freed.
+    cells = _tallied(spec, chain((first.pop(0) for _ in range(len(first))), batches), limits, watch)
+    return replace(cells, fault=_locator(cells, lambda: stream_tables(spec, shards, limits)))
 
 
-def _streamed(request: Request, shards: Sequence[Shard], limits: Limits, watch: Watch) -> Columns:
-    tally = Tally(request.options.missing, limits)
-    for shard in watch.each(shards):
-        for batch in stream_table(request, shard, limits):
-            tally.add(batch, shard.name)
-            watch.advance(len(batch))
+def _tallied(spec: Spec, batches: Iterable[Columns], limits: Limits, watch: Watch) -> Columns:
+    tally = Tally(spec.options, limits)
+    for batch in batches:
+        tally.add(batch)
+        watch.advance(len(batch))
     return tally.result()
 
 
@@ -131,7 +92,7 @@ def _locator(cells: Columns, batches: Callable[[], Iterator[Columns]]) -> Callab
         return Fault(message, name)
 
     def fault(message: str, name: str, row: int) -> Fault:
-        if name in (*SCORE_ROLES, *AMOUNT_ROLES):
+        if name in cells.holding("scores", "amounts"):
             return cells.fault(message, name, row)
         column = _column(cells, name)
         places = range(column.offsets[row], column.offsets[row + 1])
@@ -141,7 +102,7 @@ def _locator(cells: Columns, batches: Callable[[], Iterator[Columns]]) -> Callab
 
 
 def _column(columns: Columns, name: str) -> LabelLists:
-    column = {**columns.slices, **columns.present()}[name]
+    column = {**columns.slices, **columns.by_name}[name]
     return LabelLists(column, np.arange(len(column) + 1)) if isinstance(column, Labels) else column
 
 

@@ -9,13 +9,12 @@ import typer
 
 from tallymark import operations
 from tallymark.cli.config import read_config
-from tallymark.cli.flags import Command, flags_named_in, with_flags
+from tallymark.cli.flags import Command, flags_for, with_flags
 from tallymark.cli.output import print_bytes, refuse_overwriting, replacing, tell
 from tallymark.errors import InputError, quote
-from tallymark.limits import ENV_PREFIX
-from tallymark.python_api import read_limits
+from tallymark.limits import ENV_PREFIX, read_limits
 from tallymark.render import render
-from tallymark.schemas.jobs import Job, Kind, Request
+from tallymark.schemas.jobs import Kind, Spec
 from tallymark.schemas.options import ColumnNames, Format
 from tallymark.schemas.parsing import TextOptions
 from tallymark.schemas.results import Gate, Result, Verdict
@@ -58,26 +57,26 @@ def command_for(kind: Kind) -> Command:
         flags: TextOptions,
     ) -> None:
         stored = {} if config is None else read_config(config, kind)
-        request = kind.parse({key: value for key, value in stored.items() if key not in flags}, flags)
-        printed, written = _formats(request, output or [])
+        spec = kind.parse({key: value for key, value in stored.items() if key not in flags}, flags)
+        printed, written = _formats(spec, output or [])
         if "plot" in flags and not {"svg", "png"} & {printed, *written.values()}:
             raise InputError("conflicting_option", "--plot chooses a picture. Add --output FILE.svg or FILE.png.")
         refuse_overwriting(written, [*files, *(truth or []), *(baseline or []), config or ""])
-        result = _answer(request, files, truth or [], baseline or [], url, token)
-        _deliver(result, request, printed, written)
+        result = _answer(spec, {"predictions": files, "truth": truth or [], "baseline": baseline or []}, url, token)
+        _deliver(result, spec, printed, written)
         if isinstance(result, Gate):
             raise typer.Exit(_EXIT_STATUS[result.verdict])
 
     # A flag for a column that the job never reads would do nothing.
-    unread = set(ColumnNames.model_fields) - {*kind.roles, "id"}
+    unread = set(ColumnNames.model_fields) - set(kind.roles)
     if "baseline_pred" in unread:
         unread.add("baseline")
     return with_flags(ColumnNames, kind.options, kind.output, without=unread)(command)
 
 
-def _formats(request: Request, paths: Sequence[Path]) -> tuple[Format, dict[Path, Format]]:
+def _formats(spec: Spec, paths: Sequence[Path]) -> tuple[Format, dict[Path, Format]]:
     """The format of standard output, and of each file."""
-    chosen = request.output.format
+    chosen = spec.output.format
     printed = chosen or "text"
     written: dict[Path, Format] = {}
     for path in paths:
@@ -90,31 +89,29 @@ def _formats(request: Request, paths: Sequence[Path]) -> tuple[Format, dict[Path
                 "unknown_output",
                 f"{quote(path, 200)} names no format. End it in one of {' '.join(_EXTENSIONS)}, or add --format.",
             )
-    if "junit" in written.values() and request.kind.result is not Gate:
+    if "junit" in written.values() and spec.kind.result is not Gate:
         raise InputError("unknown_output", "Only the gate has a JUnit form. Choose an --output other than .xml.")
     if printed == "png" and sys.stdout.isatty():
         raise InputError("unknown_output", "A terminal cannot show a PNG. Use --output FILE.png in place of --format.")
     return printed, written
 
 
-def _answer(
-    request: Request, files: list[str], truth: list[str], baseline: list[str], url: str | None, token: str | None
-) -> Result:
+def _answer(spec: Spec, parts: Mapping[str, Sequence[str]], url: str | None, token: str | None) -> Result:
     # Imported late, so that --help needs no pyarrow, and a local job no httpx.
-    from tallymark.cli.inputs import read_columns
+    from tallymark.cli.inputs import read_request
 
     limits = read_limits()
     if url is None:
-        return operations.run(Job(request, read_columns(request, files, truth, baseline, limits)), limits)
+        return operations.run(read_request(spec, parts, limits), limits)
     from tallymark.client import Client
 
     with Client(url, token=token) as client:
-        return client._run(Job(request, read_columns(request, files, truth, baseline, limits)), limits)
+        return client._run(read_request(spec, parts, limits), limits)
 
 
-def _deliver(result: Result, request: Request, printed: Format, written: Mapping[Path, Format]) -> None:
+def _deliver(result: Result, spec: Spec, printed: Format, written: Mapping[Path, Format]) -> None:
     # Everything is rendered first, so that a plot that does not apply leaves no other file behind.
-    rendered = {form: render(result, form, request.output.plot) for form in {*written.values(), printed} - {"text"}}
+    rendered = {form: render(result, form, spec.output.plot) for form in {*written.values(), printed} - {"text"}}
     for path, form in written.items():
         with replacing(path) as file:
             file.write(rendered.get(form) or render(result, form))
@@ -122,5 +119,5 @@ def _deliver(result: Result, request: Request, printed: Format, written: Mapping
     shown = rendered.get(printed) or render(result.model_copy(update={"warnings": []}), printed)
     print_bytes(shown + b"\n" if printed == "json" else shown)
     for notice in result.warnings:
-        flags = flags_named_in(notice.message)
-        tell(f"Warning ({notice.code}): {notice.message}" + (f" Flags: {', '.join(flags)}" if flags else ""))
+        flags = flags_for(notice.options or ())
+        tell(f"Warning ({notice.code}): {notice.message}" + (f" Flags: {flags}" if flags else ""))

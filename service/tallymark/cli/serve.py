@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from tallymark.python_api import read_limits, read_settings
+from tallymark.limits import read_limits, read_settings
 
 
 def serve(

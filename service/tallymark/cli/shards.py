@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import unquote
 
-from tallymark.columns.assemble import Source
 from tallymark.errors import InputError, quote
 from tallymark.readers.header import folded
+from tallymark.readers.source import Source
 
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 # Beside these logs lie files whose rows have since been deleted or replaced.

@@ -9,7 +9,7 @@ from tallymark.cli.config import read_config
 from tallymark.cli.flags import with_flags
 from tallymark.cli.output import refuse_overwriting, replacing, tell
 from tallymark.errors import InputError, quote
-from tallymark.python_api import read_limits
+from tallymark.limits import read_limits
 from tallymark.schemas.options import ColumnNames, Options
 from tallymark.schemas.parsing import TextOptions
 
@@ -43,12 +43,13 @@ def tally(
     if write is None:
         raise InputError("unknown_output", f"{quote(output, 200)} names no format. End it in .parquet or .csv.")
     stored = {} if config is None else read_config(config, TALLY)
-    request = TALLY.parse({key: value for key, value in stored.items() if key not in flags}, flags)
-    inputs = [*files, *(truth or []), *(baseline or [])]
+    spec = TALLY.parse({key: value for key, value in stored.items() if key not in flags}, flags)
+    parts = {"predictions": files, "truth": truth or [], "baseline": baseline or []}
+    inputs = [name for names in parts.values() for name in names]
     refuse_overwriting([output], inputs)
     refuse_writing_into(inputs, output)
     with watching() as watch:
-        columns = read_tally(request, files, truth or [], baseline or [], read_limits(), watch)
+        columns = read_tally(spec, parts, read_limits(), watch)
         watch.doing = f"writing {quote(output, 500)}"
         with replacing(output) as file:
             write(columns, file)

@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv, parquet
 
-from tallymark.core.columns import Columns
+from tallymark.columns import Columns
+from tallymark.columns.checks import gaps_in
 from tallymark.errors import InputError, quote
 from tallymark.tally.accumulate import to_table
-from tallymark.validation.cleaning import rows_to_keep
 
 
 def _write_parquet(cells: Columns, file: BinaryIO) -> None:
@@ -37,9 +37,6 @@ def summary(cells: Columns, output: Path) -> list[str]:
     notes = dict(cells.notes)
     if cells.rounded:
         notes["scores_rounded"] = "The scores are rounded down to four significant digits."
-    try:
-        rows_to_keep(cells, "error", {})
-    except InputError as error:
-        if error.code == "missing_value":
-            notes["rows_incomplete"] = "Rows that lack a value stay in the tally. Judge it with --missing drop too."
+    if gaps_in(cells):
+        notes["rows_incomplete"] = "Rows that lack a value stay in the tally. Judge it with --missing drop too."
     return lines + [f"Warning ({code}): {note}" for code, note in notes.items()]

@@ -1,101 +1,128 @@
 """Tables in any format as the columns of a job: whole and joined, or streamed in batches."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
-
+from tallymark.columns import Columns
 from tallymark.columns.builders import Budget, check_rows
-from tallymark.columns.from_batches import Gathering, Layout, Part
+from tallymark.columns.checks import no_rows
+from tallymark.columns.from_batches import Layout, Part, PartBuilder
 from tallymark.columns.join import TRUTH, differing_rows, matching_rows
+from tallymark.columns.wants import Key, Want, lacking, want, wants_of
 from tallymark.core.arrays import Ints
-from tallymark.core.columns import Columns, Labels, cell_error
-from tallymark.errors import MAX_FAULTS, Fault, InputError
+from tallymark.errors import MAX_FAULTS, Fault, InputError, cell_error
 from tallymark.limits import Limits
 from tallymark.readers.batches import Batch, Table
-from tallymark.readers.header import ROUNDED, Key, Want, want, wants_of
 from tallymark.readers.open_table import open_table
 from tallymark.readers.source import Source
-from tallymark.schemas.jobs import Request
+from tallymark.schemas.jobs import Spec
+from tallymark.schemas.roles import BASELINE, CANDIDATE, ROLES, ROUNDED
 
-__all__ = ["PARTS", "Source", "read_tables", "stream_table"]
-
-PARTS = ("predictions", "truth", "baseline")
-_CANDIDATE = {"baseline_pred": "y_pred", "baseline_score": "y_score"}
-# A batch of a stream ends once it has this many rows or bytes.
-_STREAM_ROWS, _STREAM_BYTES = 2**20, 2**25
+PREDICTIONS = "predictions"
+PARTS = (PREDICTIONS, "truth", BASELINE)
 
 
-def read_tables(request: Request, parts: Mapping[str, Sequence[Source]], limits: Limits) -> Columns:
-    """The sources of each part are read one after another, and the parts are joined."""
+class Size(NamedTuple):
+    rows: int
+    decoded_bytes: int
+
+    def within(self, limits: Limits) -> "Size":
+        return Size(min(self.rows, limits.max_rows), min(self.decoded_bytes, limits.max_decoded_bytes // 4))
+
+
+BATCH = Size(2**20, 2**25)
+
+
+def read_tables(
+    spec: Spec, parts: Mapping[str, Iterable[Source | Table]], limits: Limits, given: Collection[Key] = ()
+) -> Columns:
+    """The tables of each part are read one after another, and the parts are joined.
+
+    The columns in `given` come from elsewhere, and are not looked for.
+    """
     budget = Budget(limits)
-    others = [name for name in PARTS[1:] if parts.get(name) and (name == "truth" or "baseline_pred" in request.roles)]
+    models = {role.model for role in spec.roles.values()}
+    others = [name for name in PARTS[1:] if name in parts and (name == "truth" or name in models)]
     read: dict[str, Part] = {}
-    for name in (PARTS[0], *others):
-        read[name] = _gather(parts.get(name, ()), _wants(request, name, others, read), budget)
+    for name in (PREDICTIONS, *others):
+        wants = _wants_in_join(spec, name, others, read) if others else _wants_besides(spec, given)
+        read[name] = _read_part(parts[name], wants, budget)
     if not any(part.rows for part in read.values()):
-        return Columns(Labels([], np.empty(0, np.int8)))
+        raise no_rows()
     if empty := [name for name, part in read.items() if not part.rows]:
         raise InputError("no_rows", f"There are no rows in {empty[0]}. Send the same rows in every table.")
-    return _columns(request, read, matching_rows(read, limits) if others else {PARTS[0]: None})
+    return _assemble(spec, read, matching_rows(read, limits) if others else {})
 
 
-def stream_table(request: Request, source: Source, limits: Limits) -> Iterator[Columns]:
-    """A table of any size, in batches to which the limits apply one by one."""
-    wants, most = wants_of(request), min(_STREAM_ROWS, limits.max_rows)
-    enough = min(_STREAM_BYTES, limits.max_decoded_bytes // 4)
-    with open_table(source, _names(wants), limits) as table:
-        gathering = Gathering(Budget(limits))
-        for layout, batch, first_row in _batches(source.name, table, wants, most):
-            if gathering.part.rows + batch.rows > most or gathering.budget.decoded > enough:
-                yield _columns(request, {PARTS[0]: gathering.finish()}, {PARTS[0]: None})
-                gathering = Gathering(Budget(limits))
-            gathering.add(layout, batch, first_row)
-        if gathering.part.rows:
-            yield _columns(request, {PARTS[0]: gathering.finish()}, {PARTS[0]: None})
+def stream_tables(spec: Spec, sources: Iterable[Source], limits: Limits, first: Size = BATCH) -> Iterator[Columns]:
+    """Tables of any size, in batches to which the limits apply one by one. The `first` batch may be larger."""
+    wants, room = wants_of(spec), first.within(limits)
+    builder = PartBuilder(Budget(limits))
+    for source in sources:
+        with _opened(source, wants, limits) as table:
+            for layout, batch, first_row in _batches(source.name, table, wants, BATCH.within(limits).rows):
+                if builder.rows and (builder.rows + batch.rows > room.rows or builder.decoded > room.decoded_bytes):
+                    yield _assemble(spec, {PREDICTIONS: builder.finish()}, {})
+                    builder, room = PartBuilder(Budget(limits), builder.layout), BATCH.within(limits)
+                builder.add(layout, batch, first_row)
+    if builder.rows:
+        yield _assemble(spec, {PREDICTIONS: builder.finish()}, {})
 
 
-def _wants(request: Request, part: str, others: Sequence[str], read: Mapping[str, Part]) -> list[Want]:
+def _wants_besides(spec: Spec, given: Collection[Key]) -> list[Want]:
+    supplied = {ROLES[name].model for name, _ in given}
+    return [
+        replace(each, or_partner=each.or_partner and each.role.model not in supplied)
+        for each in wants_of(spec)
+        if each.key not in given
+    ]
+
+
+def _wants_in_join(spec: Spec, part: str, others: Sequence[str], read: Mapping[str, Part]) -> list[Want]:
     """What to look for in one part, given the other parts and those that have been read."""
-    wants = [each for each in wants_of(request) if each.role != "id" or not others]
-    if not others:
-        return wants
-    found = [want(request, "id")]
-    for each in wants:
-        if each.role in _CANDIDATE and "baseline" in others:
-            found += [_under_candidate_names(each, request)] if part == "baseline" else []
-        elif each.role == "y_true":
-            found.append(replace(each, required=part == ("truth" if "truth" in others else PARTS[0])))
-        elif each.role == ROUNDED:
+    found = [want(spec, ROLES["id"])]
+    for each in wants_of(spec):
+        if each.role.name == "id":
+            continue
+        if each.role.model in others:
+            found += [_under_candidate_names(each, spec)] if part == each.role.model else []
+        elif each.role.model:
+            found += [each] if part == PREDICTIONS else []
+        elif each.key == TRUTH:
+            found.append(replace(each, required=part == ("truth" if "truth" in others else PREDICTIONS)))
+        elif each.role is ROUNDED:
             found.append(each)
-        elif each.role in (*_CANDIDATE, *_CANDIDATE.values()):
-            found += [each] if part == PARTS[0] else []
-        elif part == PARTS[0]:
+        elif part == PREDICTIONS:
             found.append(replace(each, required=each.required and "truth" not in others))
-        elif part == "truth" and each.key not in read[PARTS[0]].columns and read[PARTS[0]].rows:
+        elif part == "truth" and each.key not in read[PREDICTIONS].columns and read[PREDICTIONS].rows:
             found.append(each)
     return found
 
 
-def _under_candidate_names(baseline: Want, request: Request) -> Want:
-    if baseline.required or not baseline.choices:
-        return baseline
-    return Want(baseline.role, [*want(request, _CANDIDATE[baseline.role]).choices, *baseline.choices], or_partner=True)
+def _under_candidate_names(other: Want, spec: Spec) -> Want:
+    """Another model's own file is likely to name its columns as the candidate's does."""
+    if other.required or not other.choices:
+        return other
+    twin = next(role for role in ROLES.values() if (role.model, role.holds) == (CANDIDATE, other.role.holds))
+    return Want(other.role, [*want(spec, twin).choices, *other.choices], or_partner=True)
 
 
-def _names(wants: Sequence[Want]) -> list[str]:
-    return [name for each in wants for names in each.choices for name in names]
+def _opened(source: Source | Table, wants: Sequence[Want], limits: Limits) -> AbstractContextManager[Table]:
+    expected = [name for each in wants for names in each.choices for name in names]
+    return open_table(source, expected, limits) if isinstance(source, Source) else nullcontext(source)
 
 
-def _gather(sources: Sequence[Source], wants: Sequence[Want], budget: Budget) -> Part:
-    gathering = Gathering(budget)
+def _read_part(sources: Iterable[Source | Table], wants: Sequence[Want], budget: Budget) -> Part:
+    builder = PartBuilder(budget)
     for source in sources:
-        with open_table(source, _names(wants), budget.limits) as table:
-            check_rows(gathering.part.rows + (table.rows or 0), budget.limits)
-            for layout, batch, first_row in _batches(source.name, table, wants, _STREAM_ROWS):
-                gathering.add(layout, batch, first_row)
-    return gathering.finish()
+        with _opened(source, wants, budget.limits) as table:
+            check_rows(builder.rows + (table.rows or 0), budget.limits)
+            name = source.name if isinstance(source, Source) else ""
+            for layout, batch, first_row in _batches(name, table, wants, BATCH.rows):
+                builder.add(layout, batch, first_row)
+    return builder.finish()
 
 
 def _batches(name: str, table: Table, wants: Sequence[Want], most: int) -> Iterator[tuple[Layout, Batch, int]]:
@@ -104,49 +131,47 @@ def _batches(name: str, table: Table, wants: Sequence[Want], most: int) -> Itera
         return
     layout, done = Layout(name, table.header, wants), 0
     if not layout.fields:
-        raise table.header.lacks([each for each in wants if each.choices][:1])
+        raise lacking(table.header, [each for each in wants if each.choices][:1])
     for batch in table.batches(layout.fields):
         for piece in batch.pieces(most):
             yield layout, piece, done
             done += piece.rows
 
 
-def _columns(request: Request, parts: Mapping[str, Part], orders: Mapping[str, Ints | None]) -> Columns:
-    """`orders` says, for each part, which of its rows goes with each row of the predictions."""
+def _assemble(spec: Spec, parts: Mapping[str, Part], orders: Mapping[str, Ints]) -> Columns:
+    """`orders` says which row of a part goes with each row of the predictions. Any other part is in order."""
     homes: dict[Key, str] = {TRUTH: "truth"} if "truth" in parts else {}
     for name, part in parts.items():
         homes = dict.fromkeys(part.columns, name) | homes
 
     def column(key: Key, name: str) -> Any:
-        found, order = parts[name].columns[key], orders[name]
-        return found if order is None else found.take(order)
+        found = parts[name].columns[key]
+        return found.take(orders[name]) if name in orders else found
 
     def fault_in(name: str, message: str, key: Key, row: int) -> Fault:
-        order = orders[name]
-        return parts[name].fault(message, key, row if order is None else int(order[row]))
+        return parts[name].fault(message, key, int(orders[name][row]) if name in orders else row)
 
     def fault(message: str, name: str, row: int) -> Fault:
         key = (name, name) if (name, name) in homes else ("slices", name)
-        return fault_in(homes.get(key, PARTS[0]), message, key, row)
+        return fault_in(homes.get(key, PREDICTIONS), message, key, row)
 
-    slices = request.slice_names if "slices" in request.roles else []
-    columns = Columns(
-        **{
-            role: column((role, role), homes[role, role])
-            for role in request.roles
-            if (role, role) in homes and role != "slices"
-        },
-        slices={name: column(("slices", name), homes["slices", name]) for name in slices},
-        fault=fault,
-        rounded=any(part.rounded for part in parts.values()),
-        notes={code: note for part in parts.values() for code, note in part.notes.items()},
-    )
+    keys = [
+        *((name, name) for name in spec.roles if name != "slices"),
+        *(("slices", name) for name in spec.slice_names),
+    ]
+    found = {key: column(key, homes[key]) for key in keys if key in homes}
     for name, part in parts.items():
-        if name != homes[TRUTH] and TRUTH in part.columns:
-            rows = differing_rows(columns.y_true, column(TRUTH, name), ignore_case=request.options.ignore_case)
+        if TRUTH in part.columns and name != homes[TRUTH]:
+            rows = differing_rows(found[TRUTH], column(TRUTH, name), ignore_case=spec.options.ignore_case)
             if len(rows):
                 problem = f"the truth differs from that in {homes[TRUTH]}"
                 faults = [fault_in(name, problem, TRUTH, row) for row in rows[:MAX_FAULTS].tolist()]
                 fix = f"Check that both are about the same rows, or leave the column out of {name}."
                 raise cell_error("truth_mismatch", faults, len(rows), fix)
-    return columns
+    return Columns(
+        {name: each for (role, name), each in found.items() if role != "slices"},
+        {name: each for (role, name), each in found.items() if role == "slices"},
+        fault=fault,
+        rounded=any(part.rounded for part in parts.values()),
+        notes={code: note for part in parts.values() for code, note in part.notes.items()},
+    )

@@ -8,12 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from tallymark.columns import fault_in_row
 from tallymark.columns.scalars import is_absent, label_text
 from tallymark.core.arrays import Bools, Floats, Ints, Numbers, code_type, distinct
-from tallymark.core.columns import LabelLists, Labels, Scores, cell_error, fault_in_row
+from tallymark.core.columns import LabelLists, Labels, Scores
 from tallymark.core.labels import is_fraction
-from tallymark.errors import MAX_FAULTS, Fault, InputError, quote
+from tallymark.errors import MAX_FAULTS, Fault, InputError, cell_error, quote
 from tallymark.limits import Limits
+from tallymark.schemas.roles import Role
 
 _LISTS = (list, tuple, set, frozenset, np.ndarray)
 _NUMBERS = (int, float, Decimal, np.integer, np.floating)
@@ -41,7 +43,8 @@ class Budget:
 
 
 def check_rows(rows: int, limits: Limits) -> None:
-    limits.check("max_rows", rows, "rows", "Send counts in sample_count, or let the command line stream the file")
+    advice = "Send counts in sample_count, or let the command line stream the file"
+    limits.check("max_rows", rows, "rows", advice)
 
 
 @dataclass
@@ -164,7 +167,8 @@ class LabelBuilder(Builder):
             return
         if self.holds == "classes" and any(is_fraction((value or "").strip()) for value in newest[:100]):
             message = f"{self.name} holds many fractional numbers, which are not labels."
-            raise InputError("scores_as_labels", f"{message} Send scores as y_score.", [Fault(message, self.name)])
+            detail = f"{message} Send scores as y_score."
+            raise InputError("scores_as_labels", detail, [Fault(message, self.name)], options=["y_score"])
         limits.check(setting, count, f"{self.holds} in {quote(self.name)}", "Check that this is the right column")
 
     def add_if_small(self, integers: Sequence[int], lengths: Ints | None = None) -> bool:
@@ -297,10 +301,9 @@ def _joined(pieces: list[Any], kind: type) -> Any:
     return pieces[0] if len(pieces) == 1 else np.concatenate(pieces or [np.empty(0, kind)])
 
 
-def builder_for(role: str, budget: Budget, name: str | None = None) -> LabelBuilder | NumberBuilder:
+def builder_for(role: Role, budget: Budget, name: str | None = None) -> LabelBuilder | NumberBuilder:
     """`name` is that of a slice."""
-    if role in ("y_score", "baseline_score", "sample_weight", "sample_count"):
-        return NumberBuilder(role, budget, wide=role.endswith("score"))
-    return LabelBuilder(
-        role if name is None else name, budget, holds={"slices": "slices", "id": "ids"}.get(role, "classes")
-    )
+    if role.holds in ("scores", "amounts"):
+        return NumberBuilder(role.name, budget, wide=role.holds == "scores")
+    holds = {"labels": "classes", "slices": "slices"}.get(role.holds, "ids")
+    return LabelBuilder(role.name if name is None else name, budget, holds=holds)

@@ -9,15 +9,19 @@ import numpy as np
 
 from tallymark.columns import stray_rows
 from tallymark.columns.builders import Budget, LabelBuilder, builder_for
+from tallymark.columns.from_python import add_values
 from tallymark.columns.side_by_side import side_by_side
-from tallymark.core.columns import AMOUNT_ROLES, LABEL_ROLES, SCORE_ROLES, LabelLists, Labels, Scores, cell_error
+from tallymark.columns.wants import Key, Want, find_all, says_rounded
+from tallymark.core.columns import LabelLists, Labels, Scores
 from tallymark.core.labels import canonical
-from tallymark.errors import MAX_FAULTS, Fault, InputError, quote
+from tallymark.errors import MAX_FAULTS, Fault, InputError, Notes, cell_error, quote
 from tallymark.readers.batches import Batch, Field
-from tallymark.readers.header import ROUNDED, Header, Key, Want, says_rounded
+from tallymark.readers.header import Header
 from tallymark.readers.open_table import in_file
+from tallymark.schemas.roles import ROUNDED, Role
 
 _COUNT = ("sample_count", "sample_count")
+_ROUNDED = (ROUNDED.name, ROUNDED.name)
 
 
 class Layout:
@@ -25,9 +29,11 @@ class Layout:
 
     def __init__(self, name: str, header: Header, wants: Sequence[Want]) -> None:
         self.name, self._names = name, header.names
-        self.places = header.find_all(wants)
+        found = find_all(header, wants)
+        self.places = {want.key: places for want, places in found}
+        self.roles = {want.key: want.role for want, _ in found}
         self.slots = [(key, member) for key, members in self.places.items() for member in members]
-        self.fields = [Field(self.places[key][member], _use(key[0])) for key, member in self.slots]
+        self.fields = [Field(self.places[key][member], _use(self.roles[key])) for key, member in self.slots]
 
     def column(self, key: Key, member: str | None = None) -> str:
         """The table's own name for a column."""
@@ -35,8 +41,8 @@ class Layout:
         return self._names[members.get(member or "", next(iter(members.values())))].strip() if members else key[1]
 
 
-def _use(role: str) -> Any:
-    return "number" if role in (*SCORE_ROLES, *AMOUNT_ROLES) else "text" if role == "id" else "label"
+def _use(role: Role) -> Any:
+    return "number" if role.holds in ("scores", "amounts") else "text" if role.holds == "ids" else "label"
 
 
 @dataclass(frozen=True)
@@ -56,7 +62,7 @@ class Part:
     columns: dict[Key, Any] = field(default_factory=dict)
     rows: int = 0
     rounded: bool = False
-    notes: dict[str, str] = field(default_factory=dict)
+    notes: Notes = field(default_factory=dict)
     spans: list[_Span] = field(default_factory=list)
 
     def fault(self, message: str, key: Key, row: int, member: str | None = None) -> Fault:
@@ -80,25 +86,33 @@ def _odd_member(column: Any, row: int) -> str | None:
     return None
 
 
-class Gathering:
-    def __init__(self, budget: Budget) -> None:
-        self.part, self.budget = Part(), budget
-        self._layout: Layout | None = None
+class PartBuilder:
+    def __init__(self, budget: Budget, layout: Layout | None = None) -> None:
+        """`layout` is that of earlier rows, which these must match."""
+        self.part, self.budget, self.layout = Part(), budget, layout
         self._builders: dict[Key, dict[str, Any]] = {}
         self._edges: list[tuple[int, Sequence[str], bool]] = []
         self._is_text = False
 
+    @property
+    def rows(self) -> int:
+        return self.part.rows
+
+    @property
+    def decoded(self) -> int:
+        return self.budget.decoded
+
     def add(self, layout: Layout, batch: Batch, first_row: int) -> None:
         """`first_row` is the number that the batch's first row has in its own table."""
         part = self.part
-        if layout is not self._layout:
+        if layout is not self.layout or not part.spans:
             self._switch_to(layout)
         # Keeps a flood of tiny batches within the limit too.
         self.budget.spend(1024 * len(batch.cells))
         part.spans.append(_Span(part.rows, layout, first_row, batch.line_of))
         for (key, member), cells in zip(layout.slots, batch.cells, strict=True):
             self.budget.fault = lambda message, name, row, key=key, member=member: part.fault(message, key, row, member)  # type: ignore[misc]
-            if key[0] == ROUNDED:
+            if key == _ROUNDED:
                 part.rounded |= _holds_true(cells, self.budget)
             else:
                 members = self._builders[key]
@@ -112,20 +126,20 @@ class Gathering:
         self._fill_counts()
 
     def _switch_to(self, layout: Layout) -> None:
-        if self._layout is not None:
-            _check_alike(self._layout, layout)
+        if self.layout is not None:
+            _check_alike(self.layout, layout)
         for key, members in layout.places.items():
-            if key not in self._builders and key[0] != ROUNDED:
-                self._builders[key] = {member: self._builder(key) for member in members}
-        self._layout = layout
+            if key not in self._builders and key != _ROUNDED:
+                self._builders[key] = {member: self._builder(layout.roles[key], key[1]) for member in members}
+        self.layout = layout
         self._fill_counts()
 
-    def _builder(self, key: Key) -> Any:
-        if key[0] != "id":
-            return builder_for(key[0], self.budget, key[1])
+    def _builder(self, role: Role, name: str) -> Any:
+        if role.holds != "ids":
+            return builder_for(role, self.budget, name)
         from tallymark.columns.ids import IdBuilder
 
-        return IdBuilder("id", self.budget)
+        return IdBuilder(name, self.budget)
 
     def _fill_counts(self) -> None:
         """A table without sample_count may follow one with it: each of its rows stands for one."""
@@ -145,7 +159,9 @@ class Gathering:
     def _look_for_stray_rows(self) -> None:
         part, layout = self.part, self.part.spans[0].layout
         plain = {key: column for key, column in part.columns.items() if isinstance(column, Labels)}
-        labels = {key: column for key, column in plain.items() if key[0] in LABEL_ROLES}
+        labels = {
+            key: column for key, column in plain.items() if key in layout.roles and layout.roles[key].holds == "labels"
+        }
         slices = [column for key, column in plain.items() if key[0] == "slices"]
         if len(rows := stray_rows.repeated_headers({layout.column(key): column for key, column in labels.items()})):
             fix = "Remove it, or send the files separately."
@@ -177,16 +193,12 @@ def add_cells(builder: Any, cells: Any, respell: Callable[[str], str] | None = N
         builder.respell = respell
     if hasattr(builder, "add_cells"):
         builder.add_cells(cells)
-    elif isinstance(cells, list):
-        builder.add_items(cells)
     else:
-        from tallymark.columns.from_arrow import add_arrow
-
-        add_arrow(builder, cells)
+        add_values(builder, cells)
 
 
 def _holds_true(cells: Any, budget: Budget) -> bool:
-    builder = LabelBuilder(ROUNDED, replace(budget), holds="slices")
+    builder = LabelBuilder(ROUNDED.name, replace(budget), holds="slices")
     add_cells(builder, cells)
     return says_rounded(builder.finish())
 
@@ -194,7 +206,7 @@ def _holds_true(cells: Any, budget: Budget) -> bool:
 def _check_alike(earlier: Layout, later: Layout) -> None:
     def shapes(layout: Layout) -> Mapping[Key, object]:
         places = layout.places.items()
-        return {key: set(each) if len(each) > 1 else 1 for key, each in places if key != _COUNT and key[0] != ROUNDED}
+        return {key: set(each) if len(each) > 1 else 1 for key, each in places if key != _COUNT and key != _ROUNDED}
 
     one, other = shapes(earlier), shapes(later)
     for key in {**one, **other}:

@@ -1,15 +1,20 @@
 """One JSON array into a column. Long arrays of plain values never become Python objects."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 import numpy as np
 
-from tallymark.columns.builders import LabelBuilder, NumberBuilder
+from tallymark.columns.builders import Budget, LabelBuilder, NumberBuilder, builder_for
 from tallymark.core.labels import text_of
-from tallymark.readers.json.text import decode, items_of
+from tallymark.errors import InputError, quote
+from tallymark.limits import Limits
+from tallymark.readers.json.text import decode, items_of, refuse_repeated_keys, unreadable
+from tallymark.schemas.roles import Role
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -17,10 +22,45 @@ if TYPE_CHECKING:
 _SHORT = 2**15
 _WINDOW = 2**19
 _COMMA = ord(",")
+_MEMBERS = msgspec.json.Decoder(dict[str, msgspec.Raw])
 _INTEGERS = msgspec.json.Decoder(list[int])
 
 
-def read_array(array: memoryview, builder: LabelBuilder | NumberBuilder) -> None:
+def column_of(role: Role, raw: msgspec.Raw, budget: Budget) -> Any:
+    """For slices, `raw` is an object of name to array, and the result a mapping."""
+    try:
+        if role.holds == "slices":
+            return {name: _column(role, name, each, budget) for name, each in _slices(raw, budget.limits).items()}
+        return _column(role, role.name, raw, budget)
+    except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
+        raise unreadable(error) from None
+
+
+def _slices(raw: msgspec.Raw, limits: Limits) -> dict[str, msgspec.Raw]:
+    text = memoryview(raw)
+    if text[0] != ord("{"):
+        raise InputError(
+            "invalid_value", 'slices must be an object of name to column, such as {"region": ["EU", "NA"]}.'
+        )
+    # Colons are quick to count, and only if they are many is it worth telling those after keys from those in values.
+    if np.count_nonzero(np.frombuffer(text, np.uint8) == ord(":")) > limits.max_slices:
+        keys = islice(re.finditer(rb'"(?<![\\,\[ ]")\s*+:', text), limits.max_slices + 1)
+        limits.check("max_slices", sum(1 for _ in keys), "slice columns")
+    members = _MEMBERS.decode(text)
+    refuse_repeated_keys(text, members)
+    limits.check("max_label_chars", max(map(len, members), default=0), "characters in the name of a slice")
+    return members
+
+
+def _column(role: Role, name: str, raw: msgspec.Raw, budget: Budget) -> Any:
+    if memoryview(raw)[0] != ord("["):
+        raise InputError("invalid_value", f"{quote(name)} must be an array with one entry per row.")
+    builder = builder_for(role, budget, name)
+    _read_array(memoryview(raw), builder)
+    return builder.finish()
+
+
+def _read_array(array: memoryview, builder: LabelBuilder | NumberBuilder) -> None:
     """`array` is known to be valid JSON."""
     done = 1
     if len(array) > _SHORT:

@@ -1,7 +1,6 @@
 """Columns from Python values: lists, numpy arrays, pandas and Arrow. Rows pair up by position, never by index."""
 
-import sys
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from itertools import islice
 from typing import Any
@@ -20,43 +19,45 @@ from tallymark.columns.builders import (
 from tallymark.columns.scalars import label_text
 from tallymark.columns.side_by_side import side_by_side
 from tallymark.core.arrays import Bools, Numbers
-from tallymark.core.columns import LABEL_ROLES, SCORE_ROLES, Columns, Labels
+from tallymark.core.columns import LabelLists, Labels, Scores
 from tallymark.errors import InputError, quote
-from tallymark.limits import Limits
-from tallymark.readers.header import ROUNDED, Header, says_rounded, wants_of
-from tallymark.schemas.jobs import Request
+from tallymark.readers.batches import Batch, Field
+from tallymark.readers.header import Header
+from tallymark.schemas.roles import Role
 
 _ITEMS = 2**16
 _NUMBERS = 2**20
 
 
-def columns_from_values(values: Mapping[str, Any], roles: Sequence[str], limits: Limits) -> Columns:
-    """Only `roles` are read, and None means not given. `slices` is a mapping of name to column, or a data frame."""
-    given = {role: values[role] for role in roles if values.get(role) is not None}
-    if "y_true" not in given:
-        raise InputError("missing_column", "There is no y_true. Give the true label of each row.")
-    budget = Budget(limits)
-    slices = _slices(given.pop("slices", {}))
-    limits.check("max_slices", len(slices), "slice columns")
-    found = {role: _role(role, value, budget) for role, value in given.items()}
-    return Columns(**found, slices={name: _column("slices", name, each, budget) for name, each in slices.items()})
-
-
-def columns_from_table(request: Request, table: Any, limits: Limits) -> Columns:
-    """A whole data frame or Arrow table, whose columns the request names as it would those of a file."""
-    frame = _frame(table)
+def column_of(role: Role, value: Any, budget: Budget) -> Any:
+    """For slices, `value` is a mapping of name to column or a data frame, and so is the result."""
+    if role.holds == "slices":
+        slices = _slices(value)
+        budget.limits.check("max_slices", len(slices), "slice columns")
+        return {name: _column(role, name, each, budget) for name, each in slices.items()}
+    frame = _frame(value)
     if frame is None:
-        raise InputError("invalid_value", f"A {type(table).__name__} is not a table. Give a data frame.")
-    budget, cells = Budget(limits), list(frame.values())
-    found: dict[str, Any] = {"slices": {}}
-    for (role, name), places in Header(list(frame)).find_all(wants_of(request)).items():
-        members = [_column(role, name, cells[place], budget) for place in places.values()]
-        column = side_by_side(members, list(places), budget)
-        if role == ROUNDED:
-            found["rounded"] = says_rounded(column)
-        else:
-            (found["slices"] if role == "slices" else found)[name] = column
-    return Columns(**found)
+        return _column(role, role.name, value, budget)
+    if len(frame) != 1 and not (frame and role.may_be_several):
+        raise InputError("invalid_value", f"{role.name} is a data frame of {len(frame):,} columns. Give one column.")
+    # The default names 0, 1, 2 of pandas are places, not classes.
+    if len(frame) > 1 and type(value.columns).__name__ == "RangeIndex" and value.columns[0] == 0:
+        return _column(role, role.name, value.to_numpy(), budget)
+    return side_by_side([_column(role, role.name, each, budget) for each in frame.values()], list(frame), budget)
+
+
+class FrameTable:
+    """A data frame or an Arrow table, to be read as a file is."""
+
+    def __init__(self, value: Any) -> None:
+        frame = _frame(value)
+        if frame is None:
+            raise InputError("invalid_value", f"A {type(value).__name__} is not a table. Give a data frame.")
+        self.header, self._columns = Header(list(frame)), list(frame.values())
+        self.rows: int | None = len(value)
+
+    def batches(self, fields: Sequence[Field]) -> Iterator[Batch]:
+        yield Batch(self.rows or 0, [_unwrapped(self._columns[field.place]) for field in fields])
 
 
 def _frame(value: Any) -> dict[str, Any] | None:
@@ -80,20 +81,9 @@ def _slices(value: Any) -> dict[str, Any]:
     return columns
 
 
-def _role(role: str, value: Any, budget: Budget) -> Any:
-    frame = _frame(value)
-    if frame is None:
-        return _column(role, role, value, budget)
-    if len(frame) != 1 and (not frame or role not in (*LABEL_ROLES, *SCORE_ROLES)):
-        raise InputError("invalid_value", f"{role} is a data frame of {len(frame):,} columns. Give one column.")
-    # The default names 0, 1, 2 of pandas are places, not classes.
-    if len(frame) > 1 and type(value.columns).__name__ == "RangeIndex" and value.columns[0] == 0:
-        return _column(role, role, value.to_numpy(), budget)
-    return side_by_side([_column(role, role, each, budget) for each in frame.values()], list(frame), budget)
-
-
-def _column(role: str, name: str, value: Any, budget: Budget) -> Any:
-    builder = builder_for(role, budget, name)
+def _column(role: Role, name: str, value: Any, budget: Budget) -> Any:
+    if isinstance(value, Labels | LabelLists | Scores):
+        return value
     value = _unwrapped(value)
     if (
         isinstance(value, str | bytes | Mapping | Set)
@@ -106,16 +96,22 @@ def _column(role: str, name: str, value: Any, budget: Budget) -> Any:
         )
     if isinstance(value, np.ndarray):
         check_rows(len(value), budget.limits)
-        if role == "id" and type(value) is np.ndarray and value.ndim == 1 and value.dtype.kind in "iuU":
+        if role.holds == "ids" and type(value) is np.ndarray and value.ndim == 1 and value.dtype.kind in "iuU":
             return Labels(_LazyTexts(value), np.arange(len(value)))
-        _add_array(builder, value)
-    elif "pyarrow" in sys.modules and type(value).__module__.startswith("pyarrow"):
+    builder = builder_for(role, budget, name)
+    add_values(builder, value)
+    return builder.finish()
+
+
+def add_values(builder: LabelBuilder | NumberBuilder, values: Any) -> None:
+    if isinstance(values, np.ndarray):
+        _add_array(builder, values)
+    elif type(values).__module__.startswith("pyarrow"):
         from tallymark.columns.from_arrow import add_arrow
 
-        add_arrow(builder, value)
+        add_arrow(builder, values)
     else:
-        _add_items(builder, value)
-    return builder.finish()
+        _add_items(builder, values)
 
 
 def _unwrapped(value: Any) -> Any:

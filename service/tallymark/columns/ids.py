@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tallymark.columns.builders import Builder, LabelBuilder
-from tallymark.columns.from_arrow import add_arrow
+from tallymark.columns.from_python import add_values
 from tallymark.core.arrays import Ints
 from tallymark.core.columns import Labels
 from tallymark.core.labels import canonical
@@ -40,13 +40,15 @@ class IdBuilder(Builder):
     chunks: list[pa.Array] = field(default_factory=list)
 
     def add_cells(self, cells: Any) -> None:
-        for chunk in [cells] if isinstance(cells, list) else chunks_of(cells):
+        for chunk in [cells] if isinstance(cells, list | np.ndarray) else chunks_of(cells):
             for start in range(0, len(chunk), _PIECE):
                 texts = self._texts(chunk[start : start + _PIECE])
                 self.grow(len(texts), texts.nbytes + 8 * len(texts))
                 self.chunks.append(texts)
 
     def _texts(self, cells: Any) -> pa.Array:
+        if type(cells) is np.ndarray and cells.dtype.kind in "iu":
+            cells = from_numbers(np.ascontiguousarray(cells, cells.dtype.newbyteorder("=")))
         kind = getattr(cells, "type", pa.null())
         if pa.types.is_integer(kind) or kind in (pa.string(), pa.large_string()):
             return cells.cast(pa.large_string())
@@ -55,10 +57,7 @@ class IdBuilder(Builder):
             return cells.dictionary_decode().cast(pa.large_string())
         builder = LabelBuilder(self.name, replace(self.budget), holds="ids")
         builder.budget.fault = lambda message, name, row: self.budget.fault(message, name, self.rows + row)
-        if isinstance(cells, list):
-            builder.add_items(cells)
-        else:
-            add_arrow(builder, cells)
+        add_values(builder, cells)
         labels: Any = builder.finish()
         self.budget.foresee(4 * int(np.array([len(text or "") for text in labels.values])[labels.codes].sum()))
         return from_texts(labels.values).cast(pa.large_string()).take(from_numbers(labels.codes))

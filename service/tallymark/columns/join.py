@@ -15,11 +15,11 @@ from tallymark.limits import Limits
 ID, TRUTH = ("id", "id"), ("y_true", "y_true")
 
 
-def matching_rows(parts: Mapping[str, Part], limits: Limits) -> dict[str, Ints | None]:
-    """For each part, its rows in the order of the first part's. None where that is their own order."""
+def matching_rows(parts: Mapping[str, Part], limits: Limits) -> dict[str, Ints]:
+    """Each other part's rows in the order of the first part's. Empty when the rows pair up by position."""
     first, *others = parts
     without = [name for name, part in parts.items() if ID not in part.columns]
-    if others and not without:
+    if not without:
         return _by_id(parts, limits)
     if len(without) not in (0, len(parts)):
         having = next(name for name in parts if name not in without)
@@ -27,6 +27,7 @@ def matching_rows(parts: Mapping[str, Part], limits: Limits) -> dict[str, Ints |
             "missing_column",
             f"There is an id column in {having} but none in {without[0]}. "
             "Add it, or set id to the empty string to pair the rows by position.",
+            options=["id"],
         )
     for name in others:
         if parts[name].rows != parts[first].rows:
@@ -35,10 +36,10 @@ def matching_rows(parts: Mapping[str, Part], limits: Limits) -> dict[str, Ints |
                 f"There are {parts[first].rows:,} rows in {first} but {parts[name].rows:,} in {name}. "
                 "Send the same rows in the same order, or give both an id column.",
             )
-    return dict.fromkeys(parts)
+    return {}
 
 
-def _by_id(parts: Mapping[str, Part], limits: Limits) -> dict[str, Ints | None]:
+def _by_id(parts: Mapping[str, Part], limits: Limits) -> dict[str, Ints]:
     from tallymark.columns.ids import keys_of, number_keys
 
     keys = [keys_of(part.columns[ID]) for part in parts.values()]
@@ -48,7 +49,7 @@ def _by_id(parts: Mapping[str, Part], limits: Limits) -> dict[str, Ints | None]:
     (first, main), *others = parts.items()
     for name, part in parts.items():
         _check_ids(part, numbers[name])
-    orders: dict[str, Ints | None] = {first: None}
+    orders: dict[str, Ints] = {}
     fix = "Every table needs the same ids."
     for name, part in others:
         # The first part's ids are distinct, so their numbers are its rows.

@@ -1,42 +1,41 @@
 """Columns as an Arrow table that reads back as the same columns."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from tallymark.columns import Columns
 from tallymark.core.arrays import code_type
-from tallymark.core.columns import ROLES, Columns, LabelLists, Labels, Scores
-from tallymark.errors import Fault, InputError, quote
+from tallymark.core.columns import LabelLists, Labels, Scores
+from tallymark.errors import InputError, quote
 from tallymark.readers.arrow_buffers import from_numbers, from_texts
-from tallymark.readers.header import ROUNDED, folded
-from tallymark.schemas.options import ColumnNames
+from tallymark.readers.header import folded
+from tallymark.schemas.roles import ROLES, ROUNDED
 
 
-def to_arrow(columns: Columns) -> tuple[pa.Table, ColumnNames]:
-    """The table, and the options to read it with. Every role is under its own name, so only slices need one."""
-    present = columns.present()
-    _check_lengths({**present, **columns.slices}, len(columns))
-    arrays = {name: array for role, column in present.items() for name, array in _arrays(role, column)}
+def to_arrow(columns: Columns) -> tuple[pa.Table, dict[str, Any]]:
+    """The table, and the options that name its columns. Only those that are not found by themselves need one."""
+    arrays = {
+        name: array
+        for role in columns.roles
+        if role in columns.by_name
+        for name, array in _arrays(role, columns.by_name[role])
+    }
     if columns.rounded:
-        arrays[ROUNDED] = from_numbers(np.ones(len(columns), np.bool_))
+        arrays[ROUNDED.name] = from_numbers(np.ones(len(columns), np.bool_))
     for name, column in columns.slices.items():
-        if not _is_there(name, column, present):
+        if not _is_there(name, column, columns.by_name):
             arrays[name] = _labels(column)
-    return pa.Table.from_arrays(list(arrays.values()), list(arrays)), ColumnNames(slices=list(columns.slices) or None)
+    names = {"slices": list(columns.slices)} if columns.slices else {}
+    return pa.Table.from_arrays(list(arrays.values()), list(arrays)), names
 
 
-def _check_lengths(columns: dict[str, Any], rows: int) -> None:
-    for name, column in columns.items():
-        if len(column) != rows:
-            fault = Fault(f"{quote(name)} has {len(column):,} rows, but y_true has {rows:,}.", column=name)
-            raise InputError("length_mismatch", f"{fault.message} Send one entry per row in every column.", [fault])
-
-
-def _is_there(name: str, column: Labels, present: dict[str, Any]) -> bool:
+def _is_there(name: str, column: Labels, present: Mapping[str, Any]) -> bool:
     """Whether this slice is the column of the role that it is named after. Any other would be mistaken for it."""
-    role = next((role for role in (*ROLES[:-1], ROUNDED) if folded(role) == folded(name)), None)
-    if role is None or (role == "id" and role not in present):
+    role = next((role for role in (*ROLES, ROUNDED.name) if folded(role) == folded(name)), None)
+    if role is None or role == "slices" or (role == "id" and role not in present):
         return False
     other = present.get(role)
     if isinstance(other, Labels) and _labels(other).dictionary_decode() == _labels(column).dictionary_decode():

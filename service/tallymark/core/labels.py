@@ -9,7 +9,7 @@ from decimal import Decimal
 
 import numpy as np
 
-from tallymark.errors import listing
+from tallymark.errors import Note, Notes, listing
 
 _INTEGER = re.compile(r"0|-?[1-9][0-9]*")
 _WHOLE_FLOAT = re.compile(r"(0|-?[1-9][0-9]*)\.0+|-(0)(?:\.0+)?")
@@ -89,20 +89,22 @@ def is_fraction(label: str) -> bool:
     return not label.isalnum() and _FRACTION.fullmatch(label) is not None
 
 
-def doubts(labels: Collection[str]) -> dict[str, str]:
+def doubts(labels: Collection[str]) -> Notes:
     """Warnings, by code, about labels that are probably not meant as classes of their own."""
     words = [label for label in labels if not (label.isascii() and label.isdigit()) and not _NUMBER.fullmatch(label)]
-    found = {}
+    found: Notes = {}
     if words and len(words) < len(labels) and all(map(_NO_NUMBER.fullmatch, words)):
-        found["suspicious_labels"] = (
+        found["suspicious_labels"] = Note(
             f"Counted {listing(words)} as a class, though every other label is a number. "
-            "If that means a missing value, send null or an empty cell, with missing=drop."
+            "If that means a missing value, send null or an empty cell, with missing=drop.",
+            ["missing=drop"],
         )
     if words and (groups := _look_alikes(labels)):
         shown = "; ".join(listing(group, 3) for group in groups[:5])
-        found["similar_labels"] = (
+        found["similar_labels"] = Note(
             f"These look alike but were kept apart: {shown}. "
-            "Correct them, or set ignore_case=true if they differ only in letter case."
+            "Correct them, or set ignore_case=true if they differ only in letter case.",
+            ["ignore_case=true"],
         )
     return found
 

@@ -75,6 +75,9 @@ class Model:
     scores: Floats | None = None
     scored: Sequence[int] = ()
     threshold: float | None = None
+    name: str = ""
+    # What the request calls its column of scores, for messages.
+    scores_name: str = "y_score"
 
     def take(self, rows: Ints) -> "Model":
         return replace(
@@ -90,7 +93,7 @@ class Rows:
     # Every class that the rows or the options mention. All class numbers index this.
     classes: Sequence[str]
     truth: Answers
-    # The candidate, then the baseline if there is one.
+    # In the order of the request: the candidate comes before the baseline.
     models: tuple[Model, ...]
     positive: int | None = None
     # The classes to report. None means those that the rows have.

@@ -1,9 +1,9 @@
-"""A job in, a result out."""
+"""A request in, a result out."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from tallymark.core.columns import Columns
+from tallymark.columns import Columns
 from tallymark.errors import InputError
 from tallymark.limits import Limits
 from tallymark.operations.compare import compare
@@ -11,7 +11,7 @@ from tallymark.operations.confusion import confusion
 from tallymark.operations.gate import gate
 from tallymark.operations.report import report
 from tallymark.operations.sweep import sweep
-from tallymark.schemas.jobs import Job
+from tallymark.schemas.requests import Request
 from tallymark.schemas.results import Result
 
 _BY_NAME: Mapping[str, Callable[[Columns, Any, Limits], Result]] = {
@@ -19,11 +19,11 @@ _BY_NAME: Mapping[str, Callable[[Columns, Any, Limits], Result]] = {
 }
 
 
-def run(job: Job, limits: Limits) -> Result:
+def run(request: Request, limits: Limits) -> Result:
     try:
-        return _BY_NAME[job.request.kind.name](job.columns, job.request.options, limits)
+        return _BY_NAME[request.kind.name](request.columns, request, limits)
     except InputError as error:
         # A refusal has no warnings, and a row of totals that became a class may be its real cause.
-        if stray := job.columns.notes.get("suspicious_row"):
-            raise InputError(error.code, f"{error.detail} {stray}", error.errors) from None
+        if stray := request.columns.notes.get("suspicious_row"):
+            raise error.reworded(f"{error.detail} {stray}") from None
         raise

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tallymark.core.columns import Columns
+from tallymark.columns import Columns
 from tallymark.core.evaluation import View, evaluate
 from tallymark.core.metrics import METRICS
 from tallymark.core.rows import Rows, are_right
@@ -14,27 +14,29 @@ from tallymark.core.uncertainty.bounds import Spread
 from tallymark.errors import InputError
 from tallymark.limits import Limits
 from tallymark.operations.scorecards import Scribe, display_names, envelope, skipped_scorecard
-from tallymark.operations.select_metrics import make_plan, unused_scores
+from tallymark.operations.select_metrics import make_plan
 from tallymark.operations.slicing import slices_of
 from tallymark.operations.warnings import cautions
 from tallymark.schemas.options import CompareOptions
 from tallymark.schemas.results import Comparison, PairedTest
+from tallymark.schemas.roles import BASELINE
 from tallymark.validation import prepare
 
 _VIEWS = {"candidate": 0, "baseline": 1, "delta": None}
 
 
 def require_baseline(columns: Columns) -> None:
-    if columns.baseline_pred is None and columns.baseline_score is None:
+    if all(each.model != BASELINE for each in columns.models):
         raise InputError(
             "missing_column",
             "There is no baseline to compare with. Send baseline_pred or baseline_score, or a baseline file.",
+            options=["baseline_pred", "baseline_score", "baseline"],
         )
 
 
 def compare(columns: Columns, options: CompareOptions, limits: Limits) -> Comparison:
     require_baseline(columns)
-    prepared = prepare(columns, options, limits, unused_scores(columns, options.metrics))
+    prepared = prepare(columns, options, limits)
     rows = prepared.rows
     plan = make_plan(rows, options, limits)
     views = evaluate(rows, plan)

@@ -4,14 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from tallymark.columns import Columns
 from tallymark.core.arrays import Floats, Ints, sum_by
 from tallymark.core.cells import Cells, Counter
-from tallymark.core.columns import Columns
 from tallymark.core.rows import Rows
 from tallymark.errors import InputError
 from tallymark.limits import Limits
 from tallymark.operations.scorecards import amounts, class_entries, display_names, envelope
-from tallymark.operations.select_metrics import unused_scores
 from tallymark.schemas.options import ConfusionOptions
 from tallymark.schemas.results import Confusion
 from tallymark.validation import prepare
@@ -20,11 +19,13 @@ _TOP_CONFUSIONS = 10
 
 
 def confusion(columns: Columns, options: ConfusionOptions, limits: Limits) -> Confusion:
-    prepared = prepare(columns, options, limits, unused_scores(columns, ()))
+    prepared = prepare(columns, options, limits)
     rows = prepared.rows
     if rows.models[0].predicted is None:
         raise InputError(
-            "threshold_required", "The scores are not within [0, 1], so 0.5 is no natural cut. Set threshold."
+            "threshold_required",
+            "The scores are not within [0, 1], so 0.5 is no natural cut. Set threshold.",
+            options=["threshold"],
         )
     cells = Cells.of(rows)
     counter = Counter(cells.truth, cells.predicted[0], len(rows.classes), rows.selected)
@@ -67,9 +68,9 @@ def _table(rows: Rows, cells: Cells, reported: Ints, options: ConfusionOptions, 
         group = {"true": true, "pred": predicted, "all": np.zeros_like(true)}[options.normalize]
         shown = mass / sum_by(group, mass, size)[group]
     if options.sparse:
-        limits.check("max_curve_points", len(mass), "non-empty cells", "Select fewer classes with labels")
+        limits.check("max_curve_points", len(mass), "non-empty cells", "Select fewer classes with labels", ["labels"])
         return {**found, "cells": listed(np.arange(len(mass)), shown, whole)}
-    limits.check("max_matrix_classes", size, "classes for a dense matrix", "Set sparse=true")
+    limits.check("max_matrix_classes", size, "classes for a dense matrix", "Set sparse=true", ["sparse=true"])
     matrix = np.zeros((size, size))
     matrix[true, predicted] = shown
     return {**found, "matrix": amounts(matrix, whole=whole)}

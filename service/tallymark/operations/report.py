@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from tallymark.columns import Columns
 from tallymark.core.arrays import are_probabilities
-from tallymark.core.columns import Columns
 from tallymark.core.evaluation import evaluate
 from tallymark.errors import InputError
 from tallymark.limits import Limits
 from tallymark.operations.scorecards import Scribe, display_names, envelope, skipped_scorecard
-from tallymark.operations.select_metrics import make_plan, unused_scores
+from tallymark.operations.select_metrics import make_plan
 from tallymark.operations.slicing import slices_of
 from tallymark.operations.warnings import cautions
 from tallymark.schemas.options import ReportOptions
@@ -17,7 +17,7 @@ from tallymark.validation import Prepared, prepare
 
 
 def report(columns: Columns, options: ReportOptions, limits: Limits) -> Report:
-    prepared = prepare(columns, options, limits, () if options.worst else unused_scores(columns, options.metrics))
+    prepared = prepare(columns, options, limits)
     rows = prepared.rows
     plan = make_plan(rows, options, limits)
     worst = _worst(prepared, columns, options.worst) if options.worst else None
@@ -44,7 +44,7 @@ def report(columns: Columns, options: ReportOptions, limits: Limits) -> Report:
 def _worst(prepared: Prepared, columns: Columns, most: int) -> list[Mistake]:
     rows = prepared.rows
     model = rows.models[0]
-    if columns.sample_count is not None and columns.id is None:
+    if columns.sample_count is not None and columns.get("id") is None:
         raise InputError(
             "worst_unavailable",
             "Counted rows, as in a tally, no longer say which row was which. Send the rows themselves for worst.",
@@ -63,13 +63,15 @@ def _worst(prepared: Prepared, columns: Columns, most: int) -> list[Mistake]:
         column = np.searchsorted(model.scored, predicted[wrong])
         if not np.isin(predicted[wrong], model.scored).all():
             raise InputError(
-                "worst_unavailable", "worst needs a score for every class that y_pred has. Check score_labels."
+                "worst_unavailable",
+                "worst needs a score for every class that y_pred has. Check score_labels.",
+                options=["score_labels"],
             )
         score = sureness = model.scores[wrong, column]
     sent: list[int] = (wrong if prepared.origin is None else prepared.origin[wrong]).tolist()
     # Equally sure mistakes go by id, so that the order of the rows does not choose among them.
     order = np.flatnonzero(sureness >= np.sort(sureness)[-most:][0]) if len(wrong) else wrong
-    ids = columns.id
+    ids = columns.get("id")
     chosen = sorted(order.tolist(), key=lambda each: (-sureness[each], "" if ids is None else ids[sent[each]] or ""))[
         :most
     ]

@@ -68,6 +68,7 @@ def display_names(rows: Rows, reported: Ints, options: Options) -> dict[int, str
             "invalid_option",
             f"target_names has {len(options.target_names):,} names for the {len(reported):,} classes {classes}. "
             "Give one name per class, and labels to say which classes there are.",
+            options=["target_names", "labels"],
         )
     return dict(zip(reported.tolist(), options.target_names, strict=True))
 

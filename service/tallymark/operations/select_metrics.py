@@ -6,25 +6,17 @@ from math import nan
 import numpy as np
 
 from tallymark.core.arrays import are_probabilities
-from tallymark.core.columns import MODEL_ROLES, Columns
 from tallymark.core.estimates import Plan
 from tallymark.core.metrics import METRICS, NAMES
 from tallymark.core.metrics.definition import Metric
 from tallymark.core.rows import Rows
 from tallymark.errors import InputError
 from tallymark.limits import Limits
-from tallymark.operations.work import check_memory, check_work, memory, work
+from tallymark.operations.work import check_work, work
 from tallymark.schemas.options import MetricOptions
 
 # Probabilities saved to two decimals add up to 1 only roughly.
 _SUM_TOLERANCE = 0.03
-
-
-def unused_scores(columns: Columns, names: Sequence[str] | None) -> list[str]:
-    """Scores that neither a metric in `names` nor a prediction needs must not cost time, or call for a pos_label."""
-    if names is None or any(NAMES[name].metric.from_scores for name in names):
-        return []
-    return [score for predicted, score in MODEL_ROLES if getattr(columns, predicted) is not None]
 
 
 def obstacle(metric: Metric, rows: Rows, options: MetricOptions) -> InputError | None:
@@ -33,13 +25,18 @@ def obstacle(metric: Metric, rows: Rows, options: MetricOptions) -> InputError |
     if rows.task == "multilabel" and not metric.multilabel:
         return InputError("metric_not_applicable", f"{name} is not defined for a multilabel task. Leave it out.")
     if metric.option and getattr(options, metric.option) is None:
-        return InputError("option_required", f"{name} needs the option {metric.option}. Set it.")
-    for model, role in zip(rows.models, ("y_score", "baseline_score"), strict=False):
+        return InputError(
+            "option_required", f"{name} needs the option {metric.option}. Set it.", options=[metric.option]
+        )
+    for model in rows.models:
+        role = model.scores_name
         if metric.from_scores and model.scores is None:
-            return InputError("missing_column", f"{name} needs scores. Send {role}.")
+            return InputError("missing_column", f"{name} needs scores. Send {role}.", options=[role])
         if not metric.from_scores and model.predicted is None:
             return InputError(
-                "threshold_required", f"{name} needs labels, and {role} is outside [0, 1]. Set threshold."
+                "threshold_required",
+                f"{name} needs labels, and {role} is outside [0, 1]. Set threshold.",
+                options=["threshold"],
             )
         if metric.probabilities and model.scores is not None:
             scores = model.scores
@@ -74,6 +71,7 @@ def default_metrics(rows: Rows, options: MetricOptions) -> list[Metric]:
         raise InputError(
             "threshold_required",
             "One model has only labels, and the other only scores outside [0, 1]. Set threshold.",
+            options=["threshold"],
         )
     return found
 
@@ -99,6 +97,5 @@ def make_plan(rows: Rows, options: MetricOptions, limits: Limits) -> Plan:
                 raise error
     plan = plan_of(metrics, options, intervals=options.confidence is not None)
     groups = [len(column.values) for column in rows.slices.values()]
-    check_memory(memory(rows, plan, groups), limits)
     check_work(work(rows, plan, groups), limits)
     return plan

@@ -7,12 +7,12 @@ from tallymark.core.estimates import Estimates
 from tallymark.core.evaluation import View
 from tallymark.core.metrics import METRICS, Named
 from tallymark.core.rows import Rows
-from tallymark.errors import listing, quote
+from tallymark.errors import Note, Notes, listing, quote
 
 _FEW_EFFECTIVE_ROWS = 100
 
 
-def misleading_accuracy(view: View, rows: Rows) -> dict[str, str]:
+def misleading_accuracy(view: View, rows: Rows) -> Notes:
     accuracy = view.estimates.get(Named(METRICS["accuracy"]))
     if accuracy is None or rows.task == "multilabel":
         return {}
@@ -26,7 +26,7 @@ def misleading_accuracy(view: View, rows: Rows) -> dict[str, str]:
     }
 
 
-def reversed_scores(estimates: Estimates, rows: Rows) -> dict[str, str]:
+def reversed_scores(estimates: Estimates, rows: Rows) -> Notes:
     area = estimates.get(Named(METRICS["roc_auc"]))
     if area is None:
         return {}
@@ -35,12 +35,15 @@ def reversed_scores(estimates: Estimates, rows: Rows) -> dict[str, str]:
     if not labels:
         return {}
     return {
-        "scores_reversed": f"ROC AUC is under 0.5 for {listing(labels)}, so higher scores go with other classes. "
-        "Scores are never flipped: check pos_label and score_labels."
+        "scores_reversed": Note(
+            f"ROC AUC is under 0.5 for {listing(labels)}, so higher scores go with other classes. "
+            "Scores are never flipped: check pos_label and score_labels.",
+            ["pos_label", "score_labels"],
+        )
     }
 
 
-def uneven_weights(rows: Rows) -> dict[str, str]:
+def uneven_weights(rows: Rows) -> Notes:
     if rows.weight is None:
         return {}
     effective = divide(rows.support**2, rows.by_class(rows.square))
@@ -54,7 +57,7 @@ def uneven_weights(rows: Rows) -> dict[str, str]:
     }
 
 
-def cautions(view: View, rows: Rows, *, intervals: bool) -> dict[str, str]:
+def cautions(view: View, rows: Rows, *, intervals: bool) -> Notes:
     return (
         misleading_accuracy(view, rows)
         | reversed_scores(view.estimates, rows)

@@ -63,7 +63,7 @@ def _blamed_on(name: str) -> Iterator[None]:
         if not name or quote(name, 200) in error.detail:
             raise
         faults = [replace(fault, message=in_file(fault.message.removesuffix("."), name)) for fault in error.errors]
-        raise InputError(error.code, f"In {quote(name, 200)}: {error.detail}", faults) from None
+        raise error.reworded(f"In {quote(name, 200)}: {error.detail}", faults) from None
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import isfinite
 from typing import Any
@@ -43,13 +43,13 @@ class Check:
         lenient = self.comparison.endswith("=")
         return _COMPARISONS[self.comparison](value, self.limit + (-slack if self.is_floor == lenient else slack))
 
-    def refuse(self, problem: str, code: str = "invalid_check") -> InputError:
-        return _refusal(self.text, problem, code)
+    def refuse(self, problem: str, code: str = "invalid_check", options: Sequence[str] = ()) -> InputError:
+        return _refusal(self.text, problem, code, options)
 
 
-def _refusal(text: str, problem: str, code: str) -> InputError:
+def _refusal(text: str, problem: str, code: str, options: Sequence[str] = ()) -> InputError:
     message = f"In the check {quote(text, 80)}: {problem}"
-    return InputError(code, message, [Fault(message)])
+    return InputError(code, message, [Fault(message)], options=options)
 
 
 class _Reader:

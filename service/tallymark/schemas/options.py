@@ -1,13 +1,16 @@
 """Every option, defined once for JSON bodies, query strings, flags, config files and Python."""
 
+from functools import cached_property
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, create_model
 
 from tallymark.core.labels import text_of
 from tallymark.core.metrics import NAMES
 from tallymark.core.rows import Task
 from tallymark.errors import quote, suggestion
+from tallymark.schemas.checks import Check, parse_check
+from tallymark.schemas.roles import ROLES, Role
 
 Format = Literal["json", "text", "markdown", "csv", "html", "svg", "png", "junit"]
 Plot = Literal["confusion", "thresholds", "pr", "roc", "calibration", "classes", "slices", "delta", "checks"]
@@ -31,6 +34,10 @@ def _metric_name(name: str) -> str:
     return name
 
 
+def _any_from_scores(names: list[str]) -> bool:
+    return any(NAMES[name].metric.from_scores for name in names)
+
+
 def _zero_division(value: Any) -> Any:
     if isinstance(value, bool):
         raise ValueError('use 0, 1 or "null"')
@@ -49,18 +56,16 @@ class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False, defer_build=True)
 
 
-class ColumnNames(Strict):
-    """Where a table keeps each column. Without an entry, the column of that very name is used if there is one."""
+def _names_field(role: Role) -> Any:
+    return list[str] | None if role.may_be_several else str | None, Field(None, description=role.about_option)
 
-    y_true: list[str] | None = Field(None, description="Column of true labels. Several are multilabel indicators.")
-    y_pred: list[str] | None = Field(None, description="Column of predicted labels. Several are multilabel indicators.")
-    y_score: list[str] | None = Field(None, description="Column of scores for pos_label, or one column per class.")
-    baseline_pred: list[str] | None = Field(None, description="Column of the baseline's predicted labels.")
-    baseline_score: list[str] | None = Field(None, description="Column or columns of the baseline's scores.")
-    sample_weight: str | None = Field(None, description="Column of weights, 0 or more.")
-    sample_count: str | None = Field(None, description="Column that says how many identical rows each row stands for.")
-    id: str | None = Field(None, description="Column that joins files, and names rows in worst.")
-    slices: list[str] | None = Field(None, description="Columns to repeat the result by.")
+
+ColumnNames: type[Strict] = create_model(
+    "ColumnNames",
+    __base__=Strict,
+    __doc__="Where a table keeps each column.",
+    **{name: _names_field(role) for name, role in ROLES.items()},
+)
 
 
 class Output(Strict):
@@ -91,6 +96,19 @@ class Options(Strict):
     ignore_case: bool = Field(False, description="Treat labels that differ only in letter case as one.")
     missing: Literal["error", "drop"] = Field("error", description="What to do with a row that lacks a value.")
 
+    @property
+    def reads_scores(self) -> bool:
+        """Whether the result needs the scores of a model that has predicted labels too."""
+        return True
+
+    @property
+    def reads_baseline(self) -> bool:
+        return True
+
+    @property
+    def lists_rows(self) -> bool:
+        return False
+
 
 class ThresholdOptions(Options):
     threshold: float | None = Field(
@@ -108,6 +126,10 @@ class MetricOptions(Options):
     confidence: Confidence | None = Field(None, description="Turns on intervals at this level, such as 0.95.")
     seed: int = Field(0, ge=0, le=2**53, description="Seeds the bootstrap.")
 
+    @property
+    def reads_scores(self) -> bool:
+        return self.metrics is None or self.lists_rows or _any_from_scores(self.metrics)
+
 
 class SliceOptions(MetricOptions, ThresholdOptions):
     min_support: int = Field(0, ge=0, le=2**53, description="Slices with fewer rows are marked as skipped.")
@@ -119,9 +141,17 @@ class ConfusionOptions(ThresholdOptions):
     )
     sparse: bool = Field(False, description="Give the non-empty cells in place of the matrix.")
 
+    @property
+    def reads_scores(self) -> bool:
+        return False
+
 
 class ReportOptions(SliceOptions):
     worst: int = Field(0, ge=0, le=10_000, description="List this many of the most confident mistakes.")
+
+    @property
+    def lists_rows(self) -> bool:
+        return self.worst > 0
 
 
 class SweepOptions(MetricOptions):
@@ -146,3 +176,15 @@ class GateOptions(SliceOptions):
     confidence: Confidence | None = Field(None, description="Judge each check by its one-sided bounds at this level.")
     on_inconclusive: Literal["pass", "fail"] | None = Field(None, description="Settles an inconclusive verdict.")
     strict: bool = Field(False, description="Fail if there is a warning that the data may have been misread.")
+
+    @cached_property
+    def parsed_checks(self) -> list[Check]:
+        return [parse_check(text) for text in self.checks]
+
+    @property
+    def reads_scores(self) -> bool:
+        return _any_from_scores([check.name for check in self.parsed_checks if check.name in NAMES])
+
+    @property
+    def reads_baseline(self) -> bool:
+        return any(check.delta for check in self.parsed_checks)

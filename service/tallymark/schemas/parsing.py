@@ -54,7 +54,8 @@ def parse_options(model: type[Model], typed: Mapping[str, Any], text: TextOption
         if name in values:
             given.append(_parse(model, name, values[name], strict=True))
         if any(_comparable(name, each) != _comparable(name, given[0]) for each in given):
-            raise InputError("conflicting_option", f"The option {name} is given with different values. Give it once.")
+            detail = f"The option {name} is given with different values. Give it once."
+            raise InputError("conflicting_option", detail, options=[name])
         values[name] = given[0]
     try:
         return model.model_validate(_first_items_checked(model, values))
@@ -92,5 +93,6 @@ def _invalid(error: ValidationError, prefix: tuple[str, ...] = (), start: int = 
         stop = "" if reason.endswith((".", "?")) else "."
         return Fault(f"Correct the option {path[0]}{place}: {reason[:1].lower()}{reason[1:]}{stop}")
 
-    faults = [describe(each) for each in error.errors(include_url=False, include_input=False)[:MAX_FAULTS]]
-    return InputError("invalid_option", faults[0].message, faults)
+    found = error.errors(include_url=False, include_input=False)[:MAX_FAULTS]
+    faults = list(map(describe, found))
+    return InputError("invalid_option", faults[0].message, faults, options=[str((*prefix, *found[0]["loc"])[0])])

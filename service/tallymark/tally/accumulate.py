@@ -1,50 +1,59 @@
 """A running tally, fed a batch at a time, and its table. The command line and Spark both end here."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from tallymark.columns import Columns, fault_in_row
 from tallymark.columns.builders import Budget, LabelBuilder, builder_for
-from tallymark.core.columns import ROLES, Columns, LabelLists, Labels, Scores
-from tallymark.errors import InputError, quote
+from tallymark.columns.checks import check_cells, no_rows
+from tallymark.core.columns import LabelLists, Labels, Scores
+from tallymark.errors import InputError
 from tallymark.limits import Limits
-from tallymark.schemas.jobs import KINDS
+from tallymark.schemas.jobs import Kind
+from tallymark.schemas.options import CompareOptions, Options
+from tallymark.schemas.results import Comparison
+from tallymark.schemas.roles import ROLES, Role
 from tallymark.tally.reduce import count_cells, in_reading_order, size_in_bytes
-from tallymark.validation.cleaning import collapse, rows_to_keep
+from tallymark.validation.cleaning import collapse
 from tallymark.validation.rounding import can_be_rounded, on_grid
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-# A tally keeps every column that some job reads, and a comparison reads them all.
-TALLY = replace(KINDS["compare"], name="tally")
+
+class _TallyKind(Kind):
+    @cached_property
+    def roles(self) -> Mapping[str, Role]:
+        return {name: role for name, role in ROLES.items() if role.tallied}
+
+
+# It has the options of a comparison, so that one config file serves both.
+TALLY = _TallyKind("tally", "", CompareOptions, Comparison)
 # Batches wait until they outweigh the cells, so that a row is sorted only a few times.
 _LEAST_WAITING_BYTES = 2**23
 # Roughly what Python takes for the text of one label.
 _BYTES_PER_LABEL = 100
-# Rows whose list of scores is missing have no width of their own.
-_ANY_WIDTH = 0
 
 
 class Tally:
-    def __init__(self, missing: str, limits: Limits) -> None:
-        self._missing, self._limits = missing, limits
+    def __init__(self, options: Options, limits: Limits) -> None:
+        self._options, self._limits = options, limits
         # The cells so far, then the batches that are yet to be merged into them.
         self._pieces: list[Columns] = []
         self._merged_bytes = self._waiting_bytes = 0
-        self._shapes: dict[str, object] = {}
+        self._widths: dict[str, int] = {}
 
-    def add(self, batch: Columns, source: str = "") -> None:
-        """`source` names where the batch is from, in case its columns differ from those before it."""
+    def add(self, batch: Columns) -> None:
+        batch = batch.without([name for name, role in batch.roles.items() if not role.tallied])
+        self._check_cells(batch)
+        self._check_widths(batch)
         counted = collapse(batch)
-        # Only the rows as they came can say where a fault is.
-        if (counted is None or self._fault_in(counted)) and (error := self._fault_in(batch)):
-            raise error
-        self._check_shapes(batch, source)
-        piece = replace(batch if counted is None else counted, fault=Columns.fault)
+        piece = replace(batch if counted is None else counted, fault=fault_in_row)
         self._pieces.append(piece)
         self._waiting_bytes += size_in_bytes(piece) + _BYTES_PER_LABEL * _labels_in(piece)
         if self._waiting_bytes > max(self._merged_bytes, _LEAST_WAITING_BYTES):
@@ -57,26 +66,24 @@ class Tally:
             self._merge()
         return self._pieces[0]
 
-    def _fault_in(self, batch: Columns) -> InputError | None:
-        """What names no cell, such as every row lacking a value, can only be said of the whole."""
+    def _check_cells(self, batch: Columns) -> None:
         try:
-            rows_to_keep(batch, self._missing, {})
+            check_cells(batch, self._options)
         except InputError as error:
-            return error if error.errors else None
-        return None
+            # What names no cell, such as every weight being tiny, can only be said of all the rows.
+            if error.errors:
+                raise
 
-    def _check_shapes(self, batch: Columns, source: str) -> None:
-        for role in ROLES:
-            shape = None if role in ("sample_count", "slices") else _shape(getattr(batch, role))
-            known = self._shapes.setdefault(role, shape)
-            widthless = _ANY_WIDTH in (known, shape) and isinstance(known, int) and isinstance(shape, int)
-            if shape != known and not widthless:
-                raise InputError(
-                    "missing_column",
-                    f"{quote(source, 200)} does not have the same columns for {quote(role)} as the rows before it. "
-                    "Tables that are read as one need the same columns.",
-                )
-            self._shapes[role] = shape or known
+    def _check_widths(self, batch: Columns) -> None:
+        """A header shows that tables have the same columns, but not how long their lists of scores are."""
+        for name, scores in batch.holding("scores").items():
+            width = scores.values.shape[1]
+            # Rows whose list is missing have no width of their own.
+            if width == 1 and np.isnan(scores.values[0, 0]) and np.isnan(scores.values).all():
+                continue
+            if width != (known := self._widths.setdefault(name, width)):
+                problem, fix = f"it has {width:,} numbers, not {known:,}", "Send one score per class in every row."
+                raise batch.refuse("length_mismatch", name, np.arange(1), problem, fix)
 
     def _merge(self) -> None:
         # These two limits are on the cells, and not on the rows that are about to join them.
@@ -94,10 +101,6 @@ def check_size(rows: int, size: int, limits: Limits) -> None:
     advice = "Scores of several classes or of two models hardly shrink: judge by predicted labels, use fewer slices"
     limits.check("max_rows", rows, "distinct rows to tally", advice)
     limits.check("max_decoded_bytes", size, "bytes of distinct rows to tally", advice)
-
-
-def no_rows() -> InputError:
-    return InputError("no_rows", "There are no rows. Send at least one.")
 
 
 def to_table(cells: Columns) -> "pa.Table":
@@ -122,36 +125,26 @@ def to_table(cells: Columns) -> "pa.Table":
     return pa.Table.from_arrays([plain(name, table[name].chunk(0)) for name in table.column_names], table.column_names)
 
 
-def _shape(column: Any) -> object:
-    if names := getattr(column, "names", None):
-        return frozenset(names)
-    if not isinstance(column, Scores):
-        return None if column is None else 1
-    width = column.values.shape[1]
-    return _ANY_WIDTH if width == 1 and np.isnan(column.values[0, 0]) and np.isnan(column.values).all() else width
-
-
 def _labels_in(columns: Columns) -> int:
-    labels = (getattr(each, "items", each) for each in (*columns.present().values(), *columns.slices.values()))
+    labels = (getattr(each, "items", each) for each in (*columns.by_name.values(), *columns.slices.values()))
     return sum(len(each.values) for each in labels if isinstance(each, Labels))
 
 
 def _joined(pieces: Sequence[Columns], budget: Budget) -> Columns:
     """One after another. A piece without counts is rows that stand for one each."""
     first = pieces[0]
-    roles = {
-        role: _joined_column([getattr(piece, role) for piece in pieces], builder_for(role, budget))
-        for role in first.present()
-        if role != "sample_count"
+    by_name = {
+        name: _joined_column([piece.get(name) for piece in pieces], builder_for(first.roles[name], budget))
+        for name in first.without(["sample_count"]).by_name
     }
     counts = [np.ones(len(piece)) if piece.sample_count is None else piece.sample_count for piece in pieces]
     return Columns(
-        **roles,
-        sample_count=np.concatenate(counts),
-        slices={
-            name: _joined_column([piece.slices[name] for piece in pieces], builder_for("slices", budget, name))
+        by_name | {"sample_count": np.concatenate(counts)},
+        {
+            name: _joined_column([piece.slices[name] for piece in pieces], builder_for(ROLES["slices"], budget, name))
             for name in first.slices
         },
+        first.roles,
         rounded=any(piece.rounded for piece in pieces),
         notes={code: note for piece in pieces for code, note in piece.notes.items()},
     )

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tallymark.columns import Columns, fault_in_row
 from tallymark.core.arrays import Floats, Ints, Numbers, scramble
-from tallymark.core.columns import LABEL_ROLES, SCORE_ROLES, Columns, LabelLists, Labels, Scores
+from tallymark.core.columns import LabelLists, Labels, Scores
 
 
 class WeightSums(NamedTuple):
@@ -33,7 +34,9 @@ def count_cells(columns: Columns) -> tuple[Columns, int]:
         new[1:] |= ordered[1:] != ordered[:-1]
     starts = np.flatnonzero(new)
     count = np.ones(len(order)) if columns.sample_count is None else columns.sample_count[order]
-    cells = replace(columns.take(order[starts]), sample_count=np.add.reduceat(count, starts), fault=Columns.fault)
+    cells = replace(columns.take(order[starts]), fault=fault_in_row).updated(
+        {"sample_count": np.add.reduceat(count, starts)}
+    )
     if columns.sample_weight is not None:
         weight = columns.sample_weight[order]
         sums = WeightSums(
@@ -58,35 +61,31 @@ def with_weights(cells: Columns, sums: WeightSums) -> Columns:
     light = np.maximum(mean - np.sqrt(variance / (size - 1)), sums.least[uneven])
     heavy = np.maximum(total - (size - 1) * light, light)
     count[uneven], weight[uneven] = size - 1, light
-    return replace(
-        cells.take(np.append(np.arange(len(cells)), uneven)),
-        sample_count=np.append(count, np.ones(len(uneven))),
-        sample_weight=np.append(weight, heavy),
-        fault=cells.fault,
-    )
+    sizes = {"sample_count": np.append(count, np.ones(len(uneven))), "sample_weight": np.append(weight, heavy)}
+    return replace(cells.take(np.append(np.arange(len(cells)), uneven)), fault=cells.fault).updated(sizes)
 
 
 def in_reading_order(columns: Columns) -> Columns:
     """Sorted by slices, labels and scores, so that the same rows always give the same file."""
     keys: list[Numbers] = []
-    for column in (*columns.slices.values(), *columns.present(LABEL_ROLES).values()):
+    for column in (*columns.slices.values(), *columns.holding("labels", "keys").values()):
         labels = column.items if isinstance(column, LabelLists) else column
         # Only the labels in use are ranked, with a missing one first.
         used, places = np.unique(labels.codes, return_inverse=True)
         texts = ["" if (text := labels.values[code]) is None else f" {text}" for code in used.tolist()]
         codes = np.unique(np.array(texts, object), return_inverse=True)[1][places]
         keys.append(_fingerprints(codes, column.offsets) if isinstance(column, LabelLists) else codes)
-    keys += [each for scores in columns.present(SCORE_ROLES).values() for each in scores.values.T]
-    keys += columns.present(("sample_weight", "sample_count")).values()
+    keys += [each for scores in columns.holding("scores").values() for each in scores.values.T]
+    keys += columns.holding("amounts").values()
     return replace(columns.take(np.lexsort(keys[::-1])), fault=columns.fault)
 
 
 def _keys(columns: Columns) -> list[Numbers]:
     keys: list[Numbers] = [
         column.codes if isinstance(column, Labels) else _fingerprints(column.items.codes, column.offsets)
-        for column in (*columns.present(LABEL_ROLES).values(), *columns.slices.values())
+        for column in (*columns.holding("labels", "keys").values(), *columns.slices.values())
     ]
-    for scores in columns.present(SCORE_ROLES).values():
+    for scores in columns.holding("scores").values():
         # As bits, every missing score equals every other.
         keys.extend(np.where(np.isnan(scores.values), np.nan, scores.values + 0.0).view(np.int64).T)
     # Rows that add nothing stay apart from those that do. They still name classes, or count as dropped.
@@ -111,4 +110,4 @@ def size_in_bytes(columns: Columns) -> int:
         array = column.codes if isinstance(column, Labels) else column.values if isinstance(column, Scores) else column
         return int(array.nbytes)
 
-    return sum(map(size, (*columns.present().values(), *columns.slices.values())))
+    return sum(map(size, (*columns.by_name.values(), *columns.slices.values())))

@@ -1,20 +1,19 @@
-"""Columns as sent in, valid rows out. Everything that can be wrong with the data is found here."""
+"""A request's columns in, rows for the core out. The label rules apply here, and what they leave in doubt is said."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from tallymark.columns import Columns
 from tallymark.core.arrays import Ints
-from tallymark.core.columns import AMOUNT_ROLES, Columns
 from tallymark.core.labels import doubts, in_order
 from tallymark.core.rows import Rows
-from tallymark.errors import InputError, listing
+from tallymark.errors import InputError, Notes, listing
 from tallymark.limits import Limits
-from tallymark.operations.work import check_memory, memory_to_prepare
 from tallymark.schemas.options import Options
 from tallymark.validation.classes import Vocabulary, encode_labels, encode_slices
-from tallymark.validation.cleaning import check_lengths, collapse, rows_to_keep
+from tallymark.validation.cleaning import collapse, rows_to_keep
 from tallymark.validation.models import build_rows
 from tallymark.validation.rounding import on_grid, rounding_notes
 from tallymark.validation.shapes import settle_shapes
@@ -35,7 +34,7 @@ class Lost:
 class Prepared:
     rows: Rows
     # Warnings by code.
-    notes: dict[str, str]
+    notes: Notes
     # For each row, its number as sent. None if no row was left out.
     origin: Ints | None
     # The class that an option or a check means by some text.
@@ -43,10 +42,9 @@ class Prepared:
     lost: Lost
 
 
-def prepare(columns: Columns, options: Options, limits: Limits, unused: Sequence[str] = ()) -> Prepared:
-    """The `unused` columns are not looked into, except that `missing=drop` drops the same rows whatever is asked."""
-    check_lengths(columns, limits)
-    check_memory(memory_to_prepare(columns), limits)
+def prepare(columns: Columns, options: Options, limits: Limits) -> Prepared:
+    """Unused columns are not looked into, except that `missing=drop` drops the same rows whatever is asked."""
+    unused = columns.unused_by(options)
     if options.missing != "drop":
         columns = columns.without(unused)
     if columns.rounded:
@@ -63,7 +61,7 @@ def prepare(columns: Columns, options: Options, limits: Limits, unused: Sequence
 
 def _prepare(columns: Columns, unused: Sequence[str], options: Options, limits: Limits) -> Prepared:
     notes = dict(columns.notes)
-    origin = rows_to_keep(columns, options.missing, notes)
+    origin = rows_to_keep(columns, options, notes)
     columns = columns.without(unused)
     shaped = settle_shapes(columns if origin is None else columns.take(origin), options, notes)
     words = encode_labels(shaped, None if origin is None else columns.y_true, options, limits)
@@ -75,13 +73,13 @@ def _prepare(columns: Columns, unused: Sequence[str], options: Options, limits: 
                 notes.setdefault("similar_labels", message)
     lost = _lost(columns, rows, words, options, limits) if "rows_dropped" in notes else Lost()
     if gone := [*lost.classes, *(f"{name} = {value}" for name, values in lost.slices.items() for value in values)]:
-        notes["rows_dropped"] += f" No row is left of {listing(gone)}."
+        notes["rows_dropped"] = f"{notes['rows_dropped']} No row is left of {listing(gone)}."
     return Prepared(rows, notes | (rounding_notes(rows) if columns.rounded else {}), origin, words.name, lost)
 
 
 def _lost(sent: Columns, rows: Rows, words: Vocabulary, options: Options, limits: Limits) -> Lost:
-    if amounts := list(sent.present(AMOUNT_ROLES).values()):
-        sent = sent.take(np.flatnonzero(np.all(amounts, axis=0)))
+    if sent.sizes:
+        sent = sent.take(np.flatnonzero(np.all(sent.sizes, axis=0)))
     slices = {
         name: [value or "" for value in column.values if value not in rows.slices[name].values]
         for name, column in encode_slices(sent, options, limits).items()

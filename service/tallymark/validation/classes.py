@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from tallymark.columns import Columns
 from tallymark.core.arrays import Ints, code_type
-from tallymark.core.columns import LABEL_ROLES, Columns, LabelLists, Labels
+from tallymark.core.columns import LabelLists, Labels
 from tallymark.core.labels import Spelling, canonical, in_order, is_fraction
 from tallymark.core.rows import Answers, LabelSets
 from tallymark.errors import InputError, quote
@@ -76,7 +77,7 @@ def _canonical(
     if max(map(len, found.values()), default=0) > most:
         rows = column.where(lambda text: len(canonical(text, ignore_case=ignore_case) or "") > most)
         fix = f"Check that this is the right column, or raise {ENV_PREFIX}MAX_LABEL_CHARS."
-        raise columns.refuse("limit_exceeded", role, rows, lambda row: f"a label has over {most:,} characters", fix)
+        raise columns.refuse("limit_exceeded", role, rows, f"a label has over {most:,} characters", fix)
     return found
 
 
@@ -85,7 +86,7 @@ def encode_labels(
 ) -> Vocabulary:
     """`all_truth` is y_true as it was sent, if rows have been left out since."""
     columns = shaped.columns
-    given = columns.present(LABEL_ROLES)
+    given = columns.holding("labels")
     limits.check("max_classes", len(options.labels or ()), "classes in labels")
     limits.check("max_label_chars", max(map(len, options.labels or [""])), "characters in a label")
     by_role = {role: _canonical(columns, role, column, options.ignore_case, limits) for role, column in given.items()}
@@ -115,9 +116,11 @@ def _refuse_scores_as_labels(columns: Columns, vocabulary: Vocabulary, listed: s
     )
     for role in suspects:
         if unlisted := fractions[role] - listed:
-            rows = getattr(columns, role).where(lambda text, unlisted=unlisted: canonical(text) in unlisted)
+            rows = columns.get(role).where(lambda text, unlisted=unlisted: canonical(text) in unlisted)
             fix = "Send scores as y_score, or list these values in labels if they are classes."
-            raise columns.refuse("scores_as_labels", role, rows, lambda row: "a fractional number is not a label", fix)
+            raise columns.refuse(
+                "scores_as_labels", role, rows, "a fractional number is not a label", fix, ["y_score", "labels"]
+            )
 
 
 def encode_slices(columns: Columns, options: Options, limits: Limits) -> dict[str, Labels]:

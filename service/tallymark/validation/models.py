@@ -5,25 +5,31 @@ from dataclasses import replace
 
 import numpy as np
 
+from tallymark.columns import Columns
 from tallymark.core.arrays import Floats, are_probabilities
-from tallymark.core.columns import LABEL_ROLES, MODEL_ROLES, SCORE_ROLES, Columns, Scores
+from tallymark.core.columns import Scores
 from tallymark.core.labels import doubts, in_order, usual_pair
 from tallymark.core.rows import Answers, LabelSets, Model, Rows, Task
-from tallymark.errors import InputError, listing, quote, suggestion
+from tallymark.errors import InputError, Note, Notes, listing, quote, suggestion
 from tallymark.limits import Limits
 from tallymark.schemas.options import Options, SweepOptions, ThresholdOptions
+from tallymark.schemas.roles import BASELINE
 from tallymark.validation.classes import Vocabulary
 
 
-def build_rows(words: Vocabulary, columns: Columns, options: Options, limits: Limits, notes: dict[str, str]) -> Rows:
-    if columns.y_pred is None and columns.y_score is None:
-        needed = "y_score" if isinstance(options, SweepOptions) else "y_pred or y_score"
-        raise InputError("missing_column", f"There is nothing to judge y_true against. Send {needed}.")
+def build_rows(words: Vocabulary, columns: Columns, options: Options, limits: Limits, notes: Notes) -> Rows:
+    sources = columns.models
+    if not sources or sources[0].model == BASELINE:
+        needed = ["y_score"] if isinstance(options, SweepOptions) else ["y_pred", "y_score"]
+        detail = f"There is nothing to judge y_true against. Send {' or '.join(needed)}."
+        raise InputError("missing_column", detail, options=needed)
     labels = words.names(options.labels, "labels")
     known = words.seen.union(words.indicators or ())
     if labels and known and known.isdisjoint(labels) and usual_pair(known.union(labels)) is None:
         raise InputError(
-            "unknown_label", f"No class in labels occurs in the rows, which have {listing(in_order(known))}."
+            "unknown_label",
+            f"No class in labels occurs in the rows, which have {listing(in_order(known))}.",
+            options=["labels"],
         )
     limits.check("max_classes", len(known), "classes")
     scored = _classes_of_scores(words, columns, options, labels)
@@ -32,26 +38,27 @@ def build_rows(words: Vocabulary, columns: Columns, options: Options, limits: Li
         labels
         and by_labels
         and labels != in_order(labels)
-        and not any(each.names for each in columns.present(SCORE_ROLES).values())
+        and not any(each.names for each in columns.holding("scores").values())
     ):
-        notes["score_order_assumed"] = (
+        notes["score_order_assumed"] = Note(
             f"The score columns were taken in the order of labels ({listing(labels)}), which is not the sorted order "
-            "that predict_proba gives. Set score_labels to say which it is."
+            "that predict_proba gives. Set score_labels to say which it is.",
+            ["score_labels"],
         )
     known = known.union(labels or (), *scored.values())
     positive = _positive(words, options, known)
     if positive and positive not in known and usual_pair(known | {positive}) is None:
-        notes["pos_label_unseen"] = (
+        notes["pos_label_unseen"] = Note(
             f"pos_label is {quote(positive)}, but every row is {listing(sorted(known))}, so all count as negatives. "
-            "Check its spelling."
+            "Check its spelling.",
+            ["pos_label"],
         )
     known |= {positive} if positive else set()
     for role in [role for role, classes in scored.items() if not classes]:
         scored[role] = [_needed(positive, known, "One score column is the score of one class")]
     task = _task(words, options, known)
-    sources = [pair for pair in MODEL_ROLES if columns.present(pair)]
     threshold = options.threshold if isinstance(options, ThresholdOptions) else None
-    from_scores = [score for predicted, score in sources if getattr(columns, predicted) is None]
+    from_scores = [each.scores for each in sources if columns.get(each.predicted) is None]
 
     # One class's scores, cut at a threshold, can only say "this class" or "not this class".
     cut = threshold is not None or isinstance(options, SweepOptions)
@@ -67,7 +74,7 @@ def build_rows(words: Vocabulary, columns: Columns, options: Options, limits: Li
         )
     limits.check("max_classes", len(classes), "classes")
     numbers = numbers or {label: number for number, label in enumerate(classes)}
-    answers = {role: words.encode(role, column, numbers) for role, column in columns.present(LABEL_ROLES).items()}
+    answers = {role: words.encode(role, column, numbers) for role, column in columns.holding("labels").items()}
     notes.update(_doubts(words, known))
 
     listed = labels or words.indicators
@@ -82,10 +89,10 @@ def build_rows(words: Vocabulary, columns: Columns, options: Options, limits: Li
         columns.sample_count,
     )
     models = []
-    for predicted, score in sources:
-        model = Model(answers.get(predicted))
+    for name, predicted, score in sources:
+        model = Model(answers.get(predicted), name=name, scores_name=score)
         if score in scored:
-            model = _with_scores(model, getattr(columns, score).values, [numbers[each] for each in scored[score]], rows)
+            model = _with_scores(model, columns.get(score).values, [numbers[each] for each in scored[score]], rows)
         if model.predicted is None and isinstance(options, ThresholdOptions):
             model = _with_predictions(model, rows, threshold, notes)
         models.append(model)
@@ -95,7 +102,7 @@ def build_rows(words: Vocabulary, columns: Columns, options: Options, limits: Li
     return replace(rows, models=tuple(models))
 
 
-def _doubts(words: Vocabulary, known: set[str]) -> dict[str, str]:
+def _doubts(words: Vocabulary, known: set[str]) -> Notes:
     found = doubts(sorted(known))
     truth = set(words.by_role["y_true"].values())
     for role, labels in words.by_role.items():
@@ -110,7 +117,9 @@ def _doubts(words: Vocabulary, known: set[str]) -> dict[str, str]:
 
 def _needed(positive: str | None, known: set[str], why: str) -> str:
     if positive is None:
-        raise InputError("pos_label_required", f"{why}. Set pos_label to one of {listing(in_order(known))}.")
+        raise InputError(
+            "pos_label_required", f"{why}. Set pos_label to one of {listing(in_order(known))}.", options=["pos_label"]
+        )
     return positive
 
 
@@ -119,7 +128,9 @@ def _positive(words: Vocabulary, options: Options, known: set[str]) -> str | Non
     given = {words.name(text) for text in (options.pos_label, only_scored) if text is not None}
     if len(given) > 1:
         raise InputError(
-            "conflicting_option", "One score column is that of pos_label, but score_labels names another class."
+            "conflicting_option",
+            "One score column is that of pos_label, but score_labels names another class.",
+            options=["pos_label", "score_labels"],
         )
     if not given:
         pair = usual_pair(known) if not words.multilabel and options.task != "multiclass" else None
@@ -131,13 +142,14 @@ def _positive(words: Vocabulary, options: Options, known: set[str]) -> str | Non
             "unknown_label",
             f"pos_label is {quote(positive)}, but the classes are {listing(in_order(known))}."
             + suggestion(positive, known),
+            options=["pos_label"],
         )
     return positive
 
 
 def _task(words: Vocabulary, options: Options, known: set[str]) -> Task:
     if words.multilabel and not known:
-        raise InputError("no_labels", "Every set of labels is empty. Give the classes in labels.")
+        raise InputError("no_labels", "Every set of labels is empty. Give the classes in labels.", options=["labels"])
     return "multilabel" if words.multilabel else options.task or ("binary" if len(known) <= 2 else "multiclass")
 
 
@@ -158,25 +170,27 @@ def _classes_of_scores(
 ) -> dict[str, list[str]]:
     """The class of each column of each model's scores. A single column gets an empty list: it is that of pos_label."""
     found: dict[str, list[str]] = {}
-    for role, scores in columns.present(SCORE_ROLES).items():
+    for role, scores in columns.holding("scores").items():
         width = scores.values.shape[1]
         if width == 1 and not words.multilabel and (found or len(options.score_labels or "1") == 1):
             found[role] = []
             continue
         classes = words.names(options.score_labels, "score_labels") or _default_classes(
-            words, scores, labels, found.get("y_score")
+            words, scores, labels, next(iter(found.values()), None)
         )
         if len(classes) != width:
             raise InputError(
                 "score_labels_required",
                 f"{role} has {width:,} scores a row, for the {len(classes):,} classes {listing(classes)}. "
                 "Set score_labels to the class of each score column.",
+                options=["score_labels"],
             )
         if unscored := in_order(set(words.by_role["y_true"].values()).difference(classes)):
             raise InputError(
                 "score_labels_required",
                 f"The columns of {role} are for {listing(classes)}, which leaves no score for {listing(unscored)}. "
                 "Set score_labels to the class of each score column.",
+                options=["score_labels"],
             )
         found[role] = classes
     return found
@@ -204,23 +218,28 @@ def _with_scores(model: Model, scores: Floats, classes: Sequence[int], rows: Row
     if rows.task == "binary" and rows.positive is not None:
         column = classes.index(rows.positive) if rows.positive in classes else None
         if column is None:
-            raise InputError("unknown_label", "pos_label has no score column. Check it against score_labels.")
+            raise InputError(
+                "unknown_label",
+                "pos_label has no score column. Check it against score_labels.",
+                options=["pos_label", "score_labels"],
+            )
         return replace(model, scores=scores[:, column : column + 1], scored=[rows.positive])
     # In class order, ties between columns break the same way however the columns were arranged.
     in_place = list(classes) == sorted(classes)
     return replace(model, scores=scores if in_place else scores[:, np.argsort(classes)], scored=sorted(classes))
 
 
-def _with_predictions(model: Model, rows: Rows, threshold: float | None, notes: dict[str, str]) -> Model:
+def _with_predictions(model: Model, rows: Rows, threshold: float | None, notes: Notes) -> Model:
     assert model.scores is not None
     scores, classes = model.scores, np.array(model.scored)
     if rows.task != "multilabel" and len(classes) > 1:
         return replace(model, predicted=classes[scores.argmax(axis=1)])
     if threshold is None:
         if not are_probabilities(scores):
-            notes["threshold_required"] = (
+            notes["threshold_required"] = Note(
                 f"The scores run from {scores.min():g} to {scores.max():g}, so 0.5 is no natural threshold. "
-                "Set threshold to get metrics of predicted labels too."
+                "Set threshold to get metrics of predicted labels too.",
+                ["threshold"],
             )
             return model
         threshold = 0.5

@@ -5,8 +5,8 @@ from decimal import ROUND_CEILING, Context
 
 import numpy as np
 
+from tallymark.columns import Columns
 from tallymark.core.arrays import Bools, Floats, sum_by
-from tallymark.core.columns import SCORE_ROLES, Columns
 from tallymark.core.grid import WIDEST, round_down, round_rows
 from tallymark.core.rows import Rows, is_class
 
@@ -14,13 +14,13 @@ from tallymark.core.rows import Rows, is_class
 def on_grid(columns: Columns) -> Columns:
     """With every score rounded. An exact score among rounded ones would outrank them all within its step."""
     rounded = {
-        role: replace(scores, values=round_rows(scores.values)) for role, scores in columns.present(SCORE_ROLES).items()
+        role: replace(scores, values=round_rows(scores.values)) for role, scores in columns.holding("scores").items()
     }
-    return replace(columns, **rounded, rounded=True)
+    return replace(columns.updated(rounded), rounded=True)
 
 
 def can_be_rounded(columns: Columns) -> bool:
-    return any(scores.values.shape[1] <= WIDEST for scores in columns.present(SCORE_ROLES).values())
+    return any(scores.values.shape[1] <= WIDEST for scores in columns.holding("scores").values())
 
 
 def rounding_notes(rows: Rows) -> dict[str, str]:

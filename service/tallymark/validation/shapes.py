@@ -1,14 +1,15 @@
 """What lists in the label columns mean: plain labels, indicator rows or label sets."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
+from tallymark.columns import Columns
 from tallymark.core.arrays import Bools
-from tallymark.core.columns import LABEL_ROLES, Columns, LabelLists, Labels
+from tallymark.core.columns import LabelLists, Labels
 from tallymark.core.labels import canonical, is_fraction
-from tallymark.errors import Fault, InputError, listing
+from tallymark.errors import Fault, InputError, Note, Notes, listing
 from tallymark.schemas.options import Options
 
 _BITS = {"0": False, "false": False, "1": True, "true": True}
@@ -24,14 +25,14 @@ class Shaped:
     indicators: Sequence[str] | None = None
 
 
-def settle_shapes(columns: Columns, options: Options, notes: dict[str, str]) -> Shaped:
-    given = columns.present(LABEL_ROLES)
+def settle_shapes(columns: Columns, options: Options, notes: Notes) -> Shaped:
+    given = columns.holding("labels")
     lists = {role: column for role, column in given.items() if isinstance(column, LabelLists)}
     if not lists and options.task != "multilabel":
         return Shaped(columns, False)
     wide = {role: column for role, column in lists.items() if (column.lengths != 1).any()}
     if not wide and options.task != "multilabel":
-        return Shaped(replace(columns, **{role: column.items for role, column in lists.items()}), False)  # type: ignore[arg-type]
+        return Shaped(columns.updated({role: column.items for role, column in lists.items()}), False)
 
     bits = {role: _bits(column.items) for role, column in lists.items()}
     indicators = {
@@ -50,24 +51,26 @@ def settle_shapes(columns: Columns, options: Options, notes: dict[str, str]) -> 
             "mixed_shapes",
             f"{next(iter(wide))} has a list in each row, but {plain} has one label. "
             "Set task=multiclass if the lists are one-hot rows, or task=multilabel if they are sets of labels.",
+            options=["task=multiclass", "task=multilabel"],
         )
     if len(indicators) == len(given):
         if options.task is None and all((flags.sum(axis=1) == 1).all() for flags in indicators.values()):
-            notes["one_hot_labels"] = (
+            notes["one_hot_labels"] = Note(
                 "Every row has exactly one label, but was judged as multilabel. If the rows are one-hot, "
-                "set task=multiclass, which also makes the highest score the prediction."
+                "set task=multiclass, which also makes the highest score the prediction.",
+                ["task=multiclass"],
             )
         names = _indicator_names(wide, indicators, options)
         sets = {
             role: LabelLists(Labels(names, np.nonzero(flags)[1]), np.append(0, flags.sum(axis=1).cumsum()))
             for role, flags in indicators.items()
         }
-        return Shaped(replace(columns, **sets), True, names)  # type: ignore[arg-type]
+        return Shaped(columns.updated(sets), True, names)
     for role, column in wide.items():
         if (flags := bits[role]) is not None:
             _refuse_repeats(columns, role, column, flags)
     singles = {role: LabelLists(given[role], np.arange(len(columns) + 1)) for role in given if role not in lists}
-    return Shaped(replace(columns, **singles), True)  # type: ignore[arg-type]
+    return Shaped(columns.updated(singles), True)
 
 
 def _is_not_bit(text: str | None) -> bool:
@@ -86,12 +89,10 @@ def _refuse_broken_indicators(columns: Columns, wide: dict[str, LabelLists], ind
             continue
         if len(rows := column.where(lambda text: is_fraction(text or ""))):
             fix = "Send scores as y_score."
-            raise columns.refuse("scores_as_labels", role, rows, lambda row: "it holds fractional numbers", fix)
+            raise columns.refuse("scores_as_labels", role, rows, "it holds fractional numbers", fix, ["y_score"])
         if column.names is not None:
             fix = "Several columns are indicators, and hold only 0 and 1."
-            raise columns.refuse(
-                "invalid_value", role, column.where(_is_not_bit), lambda row: "a value is not 0 or 1", fix
-            )
+            raise columns.refuse("invalid_value", role, column.where(_is_not_bit), "a value is not 0 or 1", fix)
     if len({flags.shape[1] for flags in indicators.values()}) > 1:
         faults = [
             Fault(f"{role} has {flags.shape[1]} indicators a row.", column=role) for role, flags in indicators.items()
@@ -125,14 +126,14 @@ def _refuse_repeats(columns: Columns, role: str, column: LabelLists, flags: Bool
     if not ((ones > 1) | (column.lengths - ones > 1)).any():
         return
     fix = "Indicator rows need one length, and only 0 and 1, in every label column."
-    for other, lists in columns.present(LABEL_ROLES).items():
+    for other, lists in columns.holding("labels").items():
         if isinstance(lists, LabelLists):
             odd = np.union1d(np.flatnonzero(lists.lengths != column.lengths[0]), lists.where(_is_not_bit))
         else:
             odd = np.arange(len(lists))
         if len(odd):
             problem = f"it is not {column.lengths[0]} indicators, as the first row of {role} is"
-            raise columns.refuse("mixed_shapes", other, odd, lambda row, problem=problem: problem, fix)  # type: ignore[misc]
+            raise columns.refuse("mixed_shapes", other, odd, problem, fix)
 
 
 def _indicator_names(wide: dict[str, LabelLists], indicators: dict[str, Bools], options: Options) -> Sequence[str]:
@@ -142,7 +143,9 @@ def _indicator_names(wide: dict[str, LabelLists], indicators: dict[str, Bools], 
         return options.labels
     names = headers or [str(number) for number in range(width)]
     if not {canonical(each) for each in options.labels or ()} <= {canonical(each) for each in names}:
-        raise InputError("invalid_option", f"There are {width} indicator columns. Give labels one name for each.")
+        raise InputError(
+            "invalid_option", f"There are {width} indicator columns. Give labels one name for each.", options=["labels"]
+        )
     return names
 
 
@@ -154,12 +157,12 @@ def _from_one_hot(
         if (sizes != 1).any():
             fix = f"With task={options.task} each row has exactly one label. Use task=multilabel for more."
             raise columns.refuse(
-                "task_mismatch", role, np.flatnonzero(sizes != 1), lambda row: "it is not one label", fix
+                "task_mismatch", role, np.flatnonzero(sizes != 1), "it is not one label", fix, ["task=multilabel"]
             )
     names = _indicator_names(wide, indicators, options)
     plain = {
         role: Labels(names, indicators[role].argmax(axis=1)) if role in indicators else column.items
-        for role, column in columns.present(LABEL_ROLES).items()
+        for role, column in columns.holding("labels").items()
         if isinstance(column, LabelLists)
     }
-    return Shaped(replace(columns, **plain), False, names)  # type: ignore[arg-type]
+    return Shaped(columns.updated(plain), False, names)

@@ -4,19 +4,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from tallymark.core.columns import Columns
+from tallymark.columns import Columns
 from tallymark.core.estimates import Plan
 from tallymark.core.evaluation import View, evaluate
 from tallymark.core.metrics import NAMES
 from tallymark.core.rows import Rows
-from tallymark.errors import listing, quote, suggestion
+from tallymark.errors import Note, Notes, listing, quote, suggestion
 from tallymark.limits import Limits
 from tallymark.operations.compare import require_baseline
 from tallymark.operations.gate.measurements import Evidence, Item
 from tallymark.operations.gate.verdicts import SHOWN_CONFIDENCE, Judge
 from tallymark.operations.scorecards import envelope
-from tallymark.operations.select_metrics import unused_scores
-from tallymark.schemas.checks import SIZES, Check, parse_check
+from tallymark.schemas.checks import SIZES, Check
 from tallymark.schemas.options import GateOptions
 from tallymark.schemas.results import CheckResult, Gate, SliceKey
 from tallymark.validation import Prepared, prepare
@@ -24,7 +23,7 @@ from tallymark.validation import Prepared, prepare
 
 def gate(columns: Columns, options: GateOptions, limits: Limits) -> Gate:
     limits.check("max_checks", len(options.checks), "checks")
-    checks = [parse_check(text) for text in options.checks]
+    checks = options.parsed_checks
     prepared = _prepare(columns, checks, options, limits)
     rows = prepared.rows
     items = _expand(prepared, checks, limits)
@@ -83,14 +82,14 @@ def _prepare(columns: Columns, checks: Sequence[Check], options: GateOptions, li
         if check.by is not None and check.by not in columns.slices:
             known = f"The slices are {listing(list(columns.slices))}." if columns.slices else "Send it in slices."
             raise check.refuse(
-                f"there is no column {quote(check.by)}.{suggestion(check.by, columns.slices)} {known}", "missing_column"
+                f"there is no column {quote(check.by)}.{suggestion(check.by, columns.slices)} {known}",
+                "missing_column",
+                ["slices"],
             )
     columns = replace(columns, slices={check.by: columns.slices[check.by] for check in checks if check.by is not None})
-    unused = unused_scores(columns, [check.name for check in checks if check.name not in SIZES])
-    if any(check.delta for check in checks):
+    if options.reads_baseline:
         require_baseline(columns)
-        return prepare(columns, options, limits, unused)
-    return prepare(columns, options, limits, [*unused, "baseline_pred", "baseline_score"])
+    return prepare(columns, options, limits)
 
 
 def _expand(prepared: Prepared, checks: Sequence[Check], limits: Limits) -> list[Item]:
@@ -131,6 +130,7 @@ def _labels(check: Check, prepared: Prepared, everything: View) -> Iterator[int 
         raise check.refuse(
             f"{check.name} is per class. Name one as {check.name}[class]{average} or set pos_label.",
             "pos_label_required",
+            ["pos_label"],
         )
     else:
         yield rows.positive
@@ -153,17 +153,18 @@ def _result(item: Item, rows: Rows, outcome: dict[str, Any]) -> CheckResult:
     )
 
 
-def _notes(items: Sequence[Item], results: Sequence[CheckResult], options: GateOptions) -> dict[str, str]:
-    found = {}
+def _notes(items: Sequence[Item], results: Sequence[CheckResult], options: GateOptions) -> Notes:
+    found: Notes = {}
     noisy = {
         result.check: None
         for item, result in zip(items, results, strict=False)
         if result.interval and item.check.holds(result.interval.low) != item.check.holds(result.interval.high)
     }
     if noisy and options.confidence is None:
-        found["within_noise"] = (
+        found["within_noise"] = Note(
             f"The {SHOWN_CONFIDENCE:.0%} interval spans the limit for {listing(list(noisy), 4)}, "
-            "so other rows could give another verdict. Set confidence to take that into account."
+            "so other rows could give another verdict. Set confidence to take that into account.",
+            ["confidence"],
         )
     if skipped := {result.slice.value: None for result in results if result.verdict == "skipped" and result.slice}:
         found["slices_skipped"] = f"Not checked, for having fewer rows than min_support: {listing(list(skipped))}."

@@ -9,10 +9,11 @@ from tallymark.core.estimates import Estimate, Plan
 from tallymark.core.evaluation import View, evaluate
 from tallymark.core.metrics import NAMES, Named
 from tallymark.core.rows import Rows
+from tallymark.errors import Notes
 from tallymark.limits import Limits
 from tallymark.operations.select_metrics import named_metrics, obstacle, plan_of
 from tallymark.operations.warnings import cautions, uneven_weights
-from tallymark.operations.work import check_memory, check_work, memory, work
+from tallymark.operations.work import check_work, work
 from tallymark.schemas.checks import SIZES, Check
 from tallymark.schemas.options import GateOptions
 from tallymark.validation.rounding import roc_auc_error
@@ -54,11 +55,10 @@ class Evidence:
             models = _models(rows, delta)
             for check in group:
                 if error := obstacle(NAMES[check.name].metric, models, options):
-                    raise check.refuse(error.detail, error.code)
+                    raise check.refuse(error.detail, error.code, error.options)
             plan = plan_of(named_metrics([check.name for check in group], rows), options, intervals=True)
             self._plans[by, delta] = replace(plan, averages=any(NAMES[check.name].average for check in group))
             groups = [] if by is None else [len(rows.slices[by].values)]
-            check_memory(memory(models, plan, groups), limits)
             total += work(models, plan, groups)
         check_work(total, limits)
 
@@ -91,7 +91,7 @@ class Evidence:
             self._errors[item.slice] = roc_auc_error(self.parts[item.slice])
         return self._errors[item.slice] * (2 if item.check.delta else 1)
 
-    def notes(self) -> dict[str, str]:
+    def notes(self) -> Notes:
         rows, whole = self.parts[None], self._views.get((None, False))
         found = uneven_weights(rows) | ({} if whole is None else cautions(whole, rows, intervals=False))
         if self._stood_in:

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from tallymark.columns import Columns
 from tallymark.core.arrays import Floats, are_probabilities
-from tallymark.core.columns import Columns
 from tallymark.core.estimates import Estimates
 from tallymark.core.from_scores import from_scores
 from tallymark.core.metrics import METRICS, Named
@@ -18,7 +18,7 @@ from tallymark.operations.scorecards import Scribe, amounts, calibration_bins, d
 from tallymark.operations.select_metrics import asked_by_default, named_metrics, obstacle, plan_of
 from tallymark.operations.sweep.select_threshold import Chooser
 from tallymark.operations.warnings import reversed_scores, uneven_weights
-from tallymark.operations.work import check_memory, check_work, memory, work
+from tallymark.operations.work import check_work, work
 from tallymark.schemas.options import SweepOptions
 from tallymark.schemas.results import Sweep
 from tallymark.validation import prepare
@@ -36,7 +36,6 @@ def sweep(columns: Columns, options: SweepOptions, limits: Limits) -> Sweep:
         [metric for metric in metrics if metric.from_scores], options, intervals=options.confidence is not None
     )
     plan = replace(plan, averages=rows.task != "binary", prevalence=options.prevalence)
-    check_memory(memory(rows, plan), limits)
     check_work(work(rows, plan) + len(labels) * _WORK_PER_CLASS * (20 if plan.intervals else 1), limits)
     scribe = Scribe(options.confidence, {})
     shown = replace(plan, metrics=[metric for metric in metrics if not metric.from_scores], averages=False)
@@ -65,13 +64,19 @@ def _swept_classes(rows: Rows) -> list[int]:
     if rows.task == "binary":
         if rows.positive is None:
             raise InputError(
-                "pos_label_required", f"A threshold is for one class. Set pos_label to one of {listing(rows.classes)}."
+                "pos_label_required",
+                f"A threshold is for one class. Set pos_label to one of {listing(rows.classes)}.",
+                options=["pos_label"],
             )
         return [rows.positive]
     labels: list[int] = list(rows.models[0].scored) if rows.selected is None else rows.selected.tolist()
     if unscored := set(labels) - rows.scored_classes:
         names = listing([rows.classes[label] for label in sorted(unscored)])
-        raise InputError("unknown_label", f"There is no score column for {names}. Correct labels or score_labels.")
+        raise InputError(
+            "unknown_label",
+            f"There is no score column for {names}. Correct labels or score_labels.",
+            options=["labels", "score_labels"],
+        )
     return labels
 
 

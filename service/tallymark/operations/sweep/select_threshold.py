@@ -27,7 +27,6 @@ from tallymark.core.thresholds import (
 from tallymark.errors import InputError, listing, quote, suggestion
 from tallymark.limits import Limits
 from tallymark.operations.scorecards import Scribe, four_counts, numbers
-from tallymark.operations.work import BYTES_PER_CURVE_POINT, check_memory
 from tallymark.schemas.checks import parse_check
 from tallymark.schemas.options import SweepOptions
 
@@ -54,7 +53,7 @@ class Chooser:
         deciding = [*([self.metric] if self.metric else []), *(condition.metric for condition in self.conditions)]
         self.at_point = list(dict.fromkeys([*plan.metrics, *deciding]))
         if METRICS["fbeta"] in self.at_point and options.beta is None:
-            raise InputError("option_required", "fbeta needs the option beta. Set it.")
+            raise InputError("option_required", "fbeta needs the option beta. Set it.", options=["beta"])
         self.whole = rows.weight is None and options.prevalence is None
         self.points = 0
         self.infeasible: list[str] = []
@@ -142,8 +141,7 @@ class Chooser:
     def _curve(self, candidates: Candidates, keep: list[int]) -> dict[str, Any]:
         most = len(candidates) if self.grid is not None else min(self.options.max_points, len(candidates))
         self.points += most
-        self.limits.check("max_curve_points", self.points, "curve points", "Lower max_points")
-        check_memory(self.points * BYTES_PER_CURVE_POINT, self.limits)
+        self.limits.check("max_curve_points", self.points, "curve points", "Lower max_points", ["max_points"])
         points = points_to_show(candidates, most, keep)[::-1]
         counts = candidates.counts(points)
         metrics = {}
@@ -192,11 +190,17 @@ def _objective(options: SweepOptions) -> Metric | None:
     costs = (options.cost_fp, options.cost_fn)
     if options.objective == "cost":
         if None in costs:
-            raise InputError("option_required", "The objective cost needs both cost_fp and cost_fn. Set them.")
+            raise InputError(
+                "option_required",
+                "The objective cost needs both cost_fp and cost_fn. Set them.",
+                options=["cost_fp", "cost_fn"],
+            )
         return None
     if costs != (None, None):
         raise InputError(
-            "conflicting_option", "cost_fp and cost_fn would not be used. Set objective=cost, or leave them out."
+            "conflicting_option",
+            "cost_fp and cost_fn would not be used. Set objective=cost, or leave them out.",
+            options=["objective=cost"],
         )
     if options.objective not in _OF_FOUR_COUNTS:
         hint = suggestion(options.objective, [*_OF_FOUR_COUNTS, "cost"])

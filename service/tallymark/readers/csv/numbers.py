@@ -8,8 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from tallymark.core.columns import cell_error
-from tallymark.errors import MAX_FAULTS, Fault, InputError, quote
+from tallymark.errors import MAX_FAULTS, Fault, InputError, cell_error, quote
 from tallymark.readers.arrow_buffers import from_texts
 
 # What R, SQL exports and spreadsheets write for a missing number.

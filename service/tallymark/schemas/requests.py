@@ -1,0 +1,132 @@
+"""The payloads as pydantic models: columns and options together. Every way in builds one, and an operation takes it.
+
+A column's validator checks the whole array at once, so that pydantic runs nothing per row.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any, ClassVar, Self, cast
+
+import msgspec
+from pydantic import (
+    ConfigDict,
+    Field,
+    PlainValidator,
+    ValidationError,
+    ValidationInfo,
+    WithJsonSchema,
+    create_model,
+    model_validator,
+)
+
+from tallymark.columns import Columns, from_json, from_python
+from tallymark.columns.builders import Budget
+from tallymark.columns.checks import check_cells, check_lengths
+from tallymark.errors import InputError
+from tallymark.limits import Limits, read_limits
+from tallymark.schemas.jobs import KINDS, Kind, Spec
+from tallymark.schemas.options import LABEL_SCHEMA, Options, Output
+from tallymark.schemas.roles import ROLES, Holds, Role
+
+_NUMBER = {"type": "number"}
+_ITEMS: Mapping[Holds, dict[str, Any]] = {
+    "labels": {"anyOf": [*LABEL_SCHEMA["anyOf"], {"type": "array", "items": LABEL_SCHEMA}]},
+    "scores": {"anyOf": [_NUMBER, {"type": "array", "items": _NUMBER}]},
+    "amounts": {**_NUMBER, "minimum": 0},
+}
+
+
+@dataclass
+class _Context:
+    budget: Budget
+    # What was read from tables. It knows their own names for the columns, and the line of each row.
+    read: Columns = field(default_factory=lambda: Columns({}))
+
+
+def _context(info: ValidationInfo) -> _Context:
+    return info.context if isinstance(info.context, _Context) else _Context(Budget(read_limits()))
+
+
+def _column(value: Any, info: ValidationInfo) -> Any:
+    """From JSON that is yet to be decoded, from Python values, or from a column that a reader has built."""
+    if value is None:
+        return None
+    source = from_json if isinstance(value, msgspec.Raw) else from_python
+    return source.column_of(ROLES[info.field_name or ""], value, _context(info).budget)
+
+
+class Request(Options, Output):
+    """Columns, each with one entry per row, and options."""
+
+    # A column can be far too long to quote.
+    model_config = ConfigDict(hide_input_in_errors=True)
+    kind: ClassVar[Kind]
+    _columns: Columns
+
+    @model_validator(mode="after")
+    def _check_columns(self, info: ValidationInfo) -> Self:
+        context = _context(info)
+        given = {name: column for name in self.kind.roles if (column := getattr(self, name)) is not None}
+        slices = given.pop("slices", {})
+        columns = replace(context.read, by_name={**context.read.by_name, **given}, slices=slices)
+        if "y_true" not in given:
+            raise _no_truth()
+        check_lengths(columns, context.budget.limits)
+        check_cells(columns if self.missing == "drop" else columns.without(columns.unused_by(self)), self)
+        self._columns = columns
+        return self
+
+    @property
+    def columns(self) -> Columns:
+        return self._columns
+
+
+def _field(role: Role) -> tuple[Any, Any]:
+    array = {"type": "array", "items": _ITEMS.get(role.holds, LABEL_SCHEMA)}
+    schema = {"type": "object", "additionalProperties": array} if role.holds == "slices" else array
+    column = Annotated[Any, PlainValidator(_column), WithJsonSchema(schema)]
+    return column, Field(... if role.name == "y_true" else None, description=role.about_values)
+
+
+def _model_of(kind: Kind) -> type[Request]:
+    columns: dict[str, Any] = {name: _field(ROLES[name]) for name in kind.column_keys}
+    bases: Any = (kind.options, *([] if kind.output is Output else [kind.output]), Request)
+    model = cast(
+        type[Request],
+        create_model(
+            f"{kind.name.title()}Request", __base__=bases, __doc__=Request.__doc__, __module__=__name__, **columns
+        ),
+    )
+    model.kind = kind
+    return model
+
+
+REQUESTS: Mapping[str, type[Request]] = {name: _model_of(kind) for name, kind in KINDS.items()}
+ConfusionRequest = REQUESTS["confusion"]
+ReportRequest = REQUESTS["report"]
+SweepRequest = REQUESTS["sweep"]
+CompareRequest = REQUESTS["compare"]
+GateRequest = REQUESTS["gate"]
+
+
+def build_request(
+    spec: Spec, limits: Limits, *, values: Mapping[str, Any] | None = None, read: Columns | None = None
+) -> Request:
+    """From the `values` of columns, from columns that were `read` from tables, or from both. Raises InputError."""
+    context = _Context(Budget(limits), Columns({}) if read is None else read)
+    columns = {**context.read.by_name, "slices": context.read.slices or None, **(values or {})}
+    payload = {
+        **{name: getattr(group, name) for group in (spec.options, spec.output) for name in group.model_fields_set},
+        **{name: columns[name] for name in spec.roles if columns.get(name) is not None},
+    }
+    if "y_true" not in payload:
+        raise _no_truth()
+    try:
+        return REQUESTS[spec.kind.name].model_validate(payload, context=context)
+    except ValidationError as error:
+        # The options were valid already, so this is what a validator above raised.
+        raise error.errors(include_input=False)[0]["ctx"]["error"] from None
+
+
+def _no_truth() -> InputError:
+    return InputError("missing_column", "There is no y_true. Send the true label of each row.", options=["y_true"])

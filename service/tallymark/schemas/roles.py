@@ -1,0 +1,89 @@
+"""The columns that a job can have. Requests, options, flags, joins and tallies all follow this table."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from types import MappingProxyType
+from typing import Literal
+
+# Keys say which rows belong together. Ids are seldom repeated, and are not turned into text until they are shown.
+Holds = Literal["labels", "scores", "amounts", "keys", "ids", "slices"]
+CANDIDATE, BASELINE = "candidate", "baseline"
+
+
+@dataclass(frozen=True)
+class Role:
+    name: str
+    holds: Holds
+    # What the column is in a JSON request, and what the option that names it in a table says.
+    about_values: str = ""
+    about_option: str = ""
+    # The model whose output it is. Any other column describes the rows, and may come with the truth.
+    model: str | None = None
+    # The kinds of job that read it. None means all of them.
+    read_by: tuple[str, ...] | None = None
+    # What a table calls it when no option names it. None means its own name, and () that only an option finds it.
+    found_as: tuple[str, ...] | None = None
+    tallied: bool = True
+
+    @property
+    def may_be_several(self) -> bool:
+        """Whether several columns of a table can fill it."""
+        return self.holds in ("labels", "scores", "slices")
+
+
+_PAIRED = ("compare", "gate")
+_ALL = (
+    Role(
+        "y_true", "labels", "The true label of each row.", "Column of true labels. Several are multilabel indicators."
+    ),
+    Role(
+        "y_pred",
+        "labels",
+        "The predicted label of each row.",
+        "Column of predicted labels. Several are multilabel indicators.",
+        model=CANDIDATE,
+        read_by=("confusion", "report", *_PAIRED),
+    ),
+    Role(
+        "y_score",
+        "scores",
+        "The model's score for each row.",
+        "Column of scores for pos_label, or one column per class.",
+        model=CANDIDATE,
+    ),
+    Role(
+        "baseline_pred",
+        "labels",
+        "The labels predicted by the model to compare against.",
+        "Column of the baseline's predicted labels.",
+        model=BASELINE,
+        read_by=_PAIRED,
+    ),
+    Role(
+        "baseline_score",
+        "scores",
+        "The scores of the model to compare against.",
+        "Column or columns of the baseline's scores.",
+        model=BASELINE,
+        read_by=_PAIRED,
+    ),
+    Role("sample_weight", "amounts", "The weight of each row.", "Column of weights, 0 or more."),
+    Role(
+        "sample_count",
+        "amounts",
+        "How many identical rows each row stands for.",
+        "Column that says how many identical rows each row stands for.",
+    ),
+    Role("id", "ids", "Names rows in worst.", "Column that joins files, and names rows in worst.", tallied=False),
+    Role(
+        "slices",
+        "slices",
+        "Columns to repeat the result by, each under its name.",
+        "Columns to repeat the result by.",
+        read_by=("report", *_PAIRED),
+    ),
+)
+ROLES: Mapping[str, Role] = MappingProxyType({role.name: role for role in _ALL})
+
+# A tally says with this column that its scores were rounded. No option names it, and it is always read.
+ROUNDED = Role("scores_rounded", "keys")
