@@ -129,7 +129,7 @@ def test_warnings_go_to_standard_error_and_stay_in_files(cli):
         (["report", IRIS, "--url", "nonsense"], "http://"),
         (["sweep", CANCER], "--pos-label"),
         (["gate", IRIS], "--check"),
-        (["compare", IRIS], "--baseline FILE"),
+        (["compare", IRIS], "--baseline-pred, --baseline-score"),
     ],
 )
 def test_bad_input_gets_one_message_and_status_2(cli, arguments, said):

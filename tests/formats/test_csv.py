@@ -79,7 +79,7 @@ def test_reads_as_clean(name):
         ("y_true,y_pred,y_true\n1,1,0\n", "ambiguous_column", None, "could be any"),
         ("Y true,Y-True,y_pred\n1,1,0\n", "ambiguous_column", None, "'Y true', 'Y-True'"),
         ("Title\nobs;pred\na;b\n", "missing_column", None, "'obs', 'pred'. Say which to use with the option y_true="),
-        ("y_true,guess\na,b\n", "missing_column", None, "y_score=NAME or y_pred=NAME"),
+        ("y_true,guess\na,b\n", "missing_column", None, "y_pred=NAME or y_score=NAME"),
     ],
     ids=lambda value: str(value)[:30],
 )
@@ -146,7 +146,7 @@ def test_exact_names_win_and_an_empty_name_turns_a_column_off():
 
 def test_several_columns_keep_their_names_and_a_fault_names_the_right_one():
     body = "obs,dog,cat\ncat,0.25,0.75\ndog,0.5,\n"
-    scores = read(body, y_true="obs", y_score=["cat", "dog"]).columns.get("y_score")
+    scores = read(body, y_true="obs", y_score=["cat", "dog"], missing="drop").columns.get("y_score")
     assert (scores.names, scores.values[0].tolist()) == (["cat", "dog"], [0.75, 0.25])
     assert refusal(body, y_true="obs", y_score=["dog", "cat"]).errors[0].column == "cat"
 

@@ -166,7 +166,7 @@ def test_python_values_and_the_table_made_of_them(table):
 )
 def test_arrow_types_as_labels(write, array, expected):
     body = write({"y_true": array, "y_pred": array})
-    assert texts(read(body, PARQUET if write is as_parquet else STREAM).columns.y_true) == expected
+    assert texts(read(body, PARQUET if write is as_parquet else STREAM, missing="drop").columns.y_true) == expected
 
 
 @pytest.mark.parametrize(
@@ -184,7 +184,7 @@ def test_arrow_types_as_labels(write, array, expected):
 )
 def test_arrow_types_as_scores(array, expected):
     body = as_arrow({"y_true": [1] * len(array), "y_score": array}, rows=1)
-    np.testing.assert_array_equal(read(body, STREAM).columns.get("y_score").values, expected)
+    np.testing.assert_array_equal(read(body, STREAM, missing="drop").columns.get("y_score").values, expected)
 
 
 @pytest.mark.parametrize(

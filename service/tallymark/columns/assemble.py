@@ -62,7 +62,7 @@ def stream_tables(spec: Spec, sources: Iterable[Source], limits: Limits, first: 
     builder = PartBuilder(Budget(limits))
     for source in sources:
         with _opened(source, wants, limits) as table:
-            for layout, batch, first_row in _batches(source.name, table, wants, BATCH.within(limits).rows):
+            for layout, batch, first_row in _batches(source.name, table, wants, min(room.rows, BATCH.rows)):
                 if builder.rows and (builder.rows + batch.rows > room.rows or builder.decoded > room.decoded_bytes):
                     yield _assemble(spec, {PREDICTIONS: builder.finish()}, {})
                     builder, room = PartBuilder(Budget(limits), builder.layout), BATCH.within(limits)
