@@ -47,6 +47,7 @@ def _zero_division(value: Any) -> Any:
 Label = Annotated[str, BeforeValidator(_label), WithJsonSchema(LABEL_SCHEMA)]
 MetricName = Annotated[str, AfterValidator(_metric_name), WithJsonSchema({"type": "string", "enum": list(NAMES)})]
 Confidence = Annotated[float, Field(ge=0.5, le=0.999999)]
+ModelName = Annotated[str, Field(min_length=1, max_length=1000)]
 Condition = Annotated[str, Field(max_length=2500)]
 
 
@@ -120,6 +121,11 @@ class MetricOptions(Options):
     metrics: list[MetricName] | None = Field(None, min_length=1, description="Replaces the default set of metrics.")
     beta: float | None = Field(None, ge=0, le=1e6, description="For fbeta: how much more recall counts than precision.")
     k: int | None = Field(None, ge=1, le=2**53, description="For top_k_accuracy, precision_at_k and recall_at_k.")
+    at: float | None = Field(
+        None, ge=0, le=1, description="For recall_at_specificity and its relatives: the least that the other may be."
+    )
+    cost_fp: float | None = Field(None, ge=0, le=1e100, description="For the metric cost: one false alarm.")
+    cost_fn: float | None = Field(None, ge=0, le=1e100, description="For the metric cost: one miss.")
     zero_division: Annotated[Literal[0, 1, "null"], BeforeValidator(_zero_division)] = Field(
         0, description="The value of 0/0. With null it is also left out of averages."
     )
@@ -159,19 +165,38 @@ class SweepOptions(MetricOptions):
     steps: int | None = Field(None, ge=2, le=2**53, description="Try this many evenly spaced thresholds.")
     max_points: int = Field(200, ge=3, le=2**53, description="Thins the exact curve for display.")
     objective: str = Field("f1", description="What best optimises: a metric of the four counts, or cost.")
-    cost_fp: float | None = Field(None, ge=0, le=1e100, description="For the objective cost: one false alarm.")
-    cost_fn: float | None = Field(None, ge=0, le=1e100, description="For the objective cost: one miss.")
     require: list[Condition] = Field([], max_length=20, description="Conditions on best, such as 'precision >= 0.9'.")
     prevalence: float | None = Field(
         None, ge=1e-12, lt=1, description="Reweights the classes to this share of positives."
     )
 
 
-class CompareOptions(SliceOptions):
+class BaselineOptions(SliceOptions):
+    baseline_threshold: float | None = Field(None, description="The baseline's own threshold. By default, threshold.")
+    model_names: list[ModelName] | None = Field(
+        None, min_length=2, max_length=2, description="What to call the candidate, and then the baseline."
+    )
+
+
+class CompareOptions(BaselineOptions, ReportOptions):
+    worst: int = Field(0, ge=0, le=10_000, description="List this many broken rows, and as many fixed ones.")
     confidence: Confidence = Field(0.95, description="The level of the intervals.")
 
 
-class GateOptions(SliceOptions):
+class LeaderboardOptions(MetricOptions, ThresholdOptions):
+    rank_by: MetricName | None = Field(
+        None, description="By default f1, or f1_macro with no positive class, or ROC AUC with scores alone."
+    )
+    confidence: Confidence = Field(0.95, description="The level of the intervals, and of all the pairs together.")
+    model_names: list[ModelName] | None = Field(None, description="Other names for the models, in the order given.")
+    model_threshold: list[Condition] = Field([], description="One model's own threshold, as NAME=0.3.")
+
+    @property
+    def reads_scores(self) -> bool:
+        return self.metrics is None or self.rank_by is None or _any_from_scores([*self.metrics, self.rank_by])
+
+
+class GateOptions(BaselineOptions):
     checks: list[Condition] = Field(min_length=1, description="Conditions, such as 'recall[fraud] >= 0.6 by region'.")
     confidence: Confidence | None = Field(None, description="Judge each check by its one-sided bounds at this level.")
     on_inconclusive: Literal["pass", "fail"] | None = Field(None, description="Settles an inconclusive verdict.")
