@@ -95,12 +95,15 @@ def test_a_file_of_columns_holds_nothing_else(text, code):
 @pytest.mark.parametrize("media_type", WRITERS)
 def test_preview(media_type):
     body = WRITERS[media_type]({"obs": ["b", "a", None] * 10, "row": list(range(30))})
-    first, second = preview_body(body, {"content-type": media_type}, LIMITS).columns
+    first, second = preview_body(body, {"content-type": media_type}, {}, LIMITS).columns
     assert (first.name, first.values, second.name) == ("obs", ["b", "a"], "row")
     assert second.values == [str(row) for row in range(20)]
 
 
 def test_preview_of_an_untidy_part():
     body, media_type = form(("predictions", "p.csv", "Export\n;obs;p\n0;a;0,5\n1;b;0,5\n"))
-    columns = preview_body(body, {"content-type": media_type}, LIMITS).model_dump()["columns"]
-    assert columns == [{"name": "obs", "values": ["a", "b"]}, {"name": "p", "values": ["0,5"]}]
+    columns = preview_body(body, {"content-type": media_type}, {}, LIMITS).model_dump()["columns"]
+    assert columns == [
+        {"name": "obs", "values": ["a", "b"], "cells": ["a", "b"]},
+        {"name": "p", "values": ["0,5"], "cells": ["0,5", "0,5"]},
+    ]

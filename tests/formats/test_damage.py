@@ -74,7 +74,7 @@ def test_only_input_errors_come_out(name, data):
     with suppress(InputError):
         assert answer(body, media_type, **OPTIONS)["rows"] > 0
     with suppress(InputError):
-        preview_body(body, {"content-type": media_type}, LIMITS).model_dump_json()
+        preview_body(body, {"content-type": media_type}, {}, LIMITS).model_dump_json()
 
 
 @pytest.mark.parametrize("name", SAMPLES)

@@ -55,7 +55,7 @@ def answer(kind: Kind, upload: Upload) -> Response:
 
 
 def preview(upload: Upload) -> Response:
-    columns = preview_body(upload.body, upload.headers, upload.ticket.limits())
+    columns = preview_body(upload.body, upload.headers, _query(upload.query_string), upload.ticket.limits())
     return Response(columns.model_dump_json(), headers=_HEADERS, media_type=_JSON)
 
 

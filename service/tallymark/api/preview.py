@@ -1,49 +1,72 @@
-"""A first look at a table, from which a person can choose its columns."""
+"""A first look at a table, read as a job would read it, from which a person can choose its columns."""
 
+import json
+from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from tallymark.columns.builders import Budget, LabelBuilder
 from tallymark.columns.from_batches import add_cells
+from tallymark.columns.wants import Want, find_all, want, wants_of
 from tallymark.core.labels import canonical
 from tallymark.errors import InputError
 from tallymark.limits import Limits
-from tallymark.readers.batches import Field
+from tallymark.readers import batches
+from tallymark.readers.header import Header
 from tallymark.readers.open_table import open_table
 from tallymark.readers.source import Source
+from tallymark.schemas.jobs import Spec
 
-_ROWS, _BATCHES, _VALUES, _CHARACTERS = 5_000, 20, 20, 1000
-# Further columns are listed without values.
+_ROWS, _BATCHES, _VALUES, _FIRST_CELLS, _CHARACTERS = 5_000, 20, 20, 5, 1000
+# Further columns are listed without their cells.
 _COLUMNS = 200
 
 
 class PreviewColumn(BaseModel):
     name: str
-    values: list[str]
+    values: list[str] = Field([], description="The first few different labels.")
+    cells: list[str] = Field([], description="The first few cells.")
 
 
 class Preview(BaseModel):
     columns: list[PreviewColumn]
+    found: dict[str, list[str]] = Field(description="The columns that each role gets when no option names any.")
 
 
-def preview(source: Source, limits: Limits) -> Preview:
-    with open_table(source, ("y_true", "y_pred", "y_score"), limits) as table:
-        names = [name.strip() for name in table.header.names]
-        places = [place for place, name in enumerate(names) if name]
+def preview(source: Source, spec: Spec, limits: Limits) -> Preview:
+    expected = [name for each in wants_of(spec) for names in each.choices for name in names]
+    with open_table(source, expected, limits) as table:
+        names = [name.strip()[:_CHARACTERS] for name in table.header.names]
+        columns = {place: PreviewColumn(name=name) for place, name in enumerate(names) if name}
         # Two columns of one name cannot be told apart, and choosing either is refused.
-        shown = [place for place in places[:_COLUMNS] if names.count(names[place]) == 1]
-        batches = table.batches([Field(place, "label") for place in shown]) if shown else iter(())
-        values: dict[int, list[str]] = {place: [] for place in shown}
+        repeats = Counter(names)
+        shown = [place for place in islice(columns, _COLUMNS) if repeats[names[place]] == 1]
+        read = table.batches([batches.Field(place, "label") for place in shown]) if shown else iter(())
         rows = 0
-        for batch in islice((piece for each in batches for piece in each.pieces(_ROWS)), _BATCHES):
+        for batch in islice((piece for each in read for piece in each.pieces(_ROWS)), _BATCHES):
             for place, cells in zip(shown, batch.cells, strict=True):
-                values[place] = list(dict.fromkeys(values[place] + _values(cells, limits)))[:_VALUES]
+                column = columns[place]
+                column.values = list(dict.fromkeys(column.values + _values(cells, limits)))[:_VALUES]
+                column.cells += _texts(cells[: _FIRST_CELLS - len(column.cells)])
             if (rows := rows + batch.rows) >= _ROWS:
                 break
-    return Preview(columns=[PreviewColumn(name=names[at][:_CHARACTERS], values=values.get(at, [])) for at in places])
+        return Preview(columns=list(columns.values()), found=_found(table.header, names, spec))
+
+
+def _found(header: Header, names: Sequence[str], spec: Spec) -> dict[str, list[str]]:
+    unnamed = replace(spec, names={})
+    found = {}
+    for role in (each for each in spec.kind.roles.values() if each.holds != "slices"):
+        # An ambiguous name finds nothing here. The job itself then says what is wrong with it.
+        with suppress(InputError):
+            for _, places in find_all(header, [Want(role, want(unnamed, role).choices)]):
+                found[role.name] = [names[place] for place in places.values()]
+    return found
 
 
 def _values(cells: Any, limits: Limits) -> list[str]:
@@ -55,3 +78,18 @@ def _values(cells: Any, limits: Limits) -> list[str]:
         texts = (canonical(labels.values[code]) for code in dict.fromkeys(labels.codes.tolist()))
         return list(islice(dict.fromkeys(text[:_CHARACTERS] for text in texts if text), _VALUES))
     return []
+
+
+def _texts(cells: Any) -> list[str]:
+    try:
+        values = cells if isinstance(cells, list) else cells.to_pylist()
+    except (ValueError, OverflowError):
+        # Python has no value for some of Arrow's, such as a date after the year 9999.
+        return ["…"] * len(cells)
+    return [_text(value)[:_CHARACTERS] for value in values]
+
+
+def _text(value: object) -> str:
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return "" if value is None else str(value)

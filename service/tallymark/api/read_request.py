@@ -16,7 +16,7 @@ from tallymark.limits import Limits
 from tallymark.readers.json.text import Text, decode, refuse_repeated_keys
 from tallymark.readers.multipart import form_parts
 from tallymark.readers.source import MEDIA_TYPES, Source, content_type, format_by_signature
-from tallymark.schemas.jobs import Kind
+from tallymark.schemas.jobs import KINDS, Kind
 from tallymark.schemas.parsing import TextOptions
 from tallymark.schemas.requests import Request, build_request
 
@@ -49,11 +49,11 @@ def read_body(kind: Kind, body: Text, headers: Mapping[str, str], query: TextOpt
     return build_request(spec, limits, read=read_tables(spec, {PREDICTIONS: [source]}, limits))
 
 
-def preview_body(body: Text, headers: Mapping[str, str], limits: Limits) -> Preview:
+def preview_body(body: Text, headers: Mapping[str, str], query: TextOptions, limits: Limits) -> Preview:
     source = _source(body, headers, limits)
-    return preview(
-        _parts(source, limits)[PREDICTIONS][0] if content_type(source.media_type)[0] == _FORM else source, limits
-    )
+    if content_type(source.media_type)[0] == _FORM:
+        source = _parts(source, limits)[PREDICTIONS][0]
+    return preview(source, KINDS["compare"].parse({}, query), limits)
 
 
 def _source(body: Text, headers: Mapping[str, str], limits: Limits) -> Source:
