@@ -40,7 +40,7 @@ def compare(columns: Columns, options: CompareOptions, limits: Limits) -> Compar
     rows = prepared.rows
     plan = make_plan(rows, options, limits)
     views = evaluate(rows, plan)
-    scribe = Scribe(options.confidence, display_names(rows, views[2].reported, options))
+    scribe = Scribe(options.confidence, display_names(rows, views[2].reported, options), options.calibration_bins)
 
     def paired(part: Rows, found: Sequence[View]) -> dict[str, Any]:
         cards = {

@@ -22,7 +22,7 @@ def report(columns: Columns, options: ReportOptions, limits: Limits) -> Report:
     plan = make_plan(rows, options, limits)
     worst = _worst(prepared, columns, options.worst) if options.worst else None
     (view,) = evaluate(rows, plan)
-    scribe = Scribe(options.confidence, display_names(rows, view.reported, options))
+    scribe = Scribe(options.confidence, display_names(rows, view.reported, options), options.calibration_bins)
     card = scribe.scorecard(view, rows)
     scribe.in_slices = True
     slices = [

@@ -1,6 +1,7 @@
 """Arrays from the core, as the pieces that results share."""
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from math import isfinite
 from typing import Any
 
@@ -53,6 +54,7 @@ def envelope(prepared: Prepared, notes: Mapping[str, str | Note]) -> dict[str, A
     return {
         "task": rows.task,
         "rows": rows.total,
+        "weighted": rows.weight is not None or None,
         "pos_label": None if rows.positive is None else rows.classes[rows.positive],
         "threshold": next((model.threshold for model in rows.models if model.threshold is not None), None),
         "warnings": [Notice.of(code, note) for code, note in {**prepared.notes, **notes}.items()],
@@ -89,8 +91,8 @@ def class_entries(
 class Scribe:
     """Writes scorecards, and keeps note of the values that were undefined or had no interval."""
 
-    def __init__(self, confidence: float | None, names: dict[int, str]) -> None:
-        self.confidence, self.names = confidence, names
+    def __init__(self, confidence: float | None, names: dict[int, str], bins: str | None = None) -> None:
+        self.confidence, self.names, self.bins = confidence, names, bins
         self.undefined: dict[str, dict[str, None]] = {}
         self.unbounded: dict[str, None] = {}
         # Set once the whole is written, so that a slice's 0/0 is not taken for the headline's.
@@ -117,7 +119,7 @@ class Scribe:
                 known = np.array([label for label, _ in scored])
                 self.write(name.key, estimate[known], [entry for _, entry in scored], known, rows.classes)
         if model is not None and Named(METRICS["ece"]) in view.estimates:
-            card["calibration"] = calibration_bins(rows, model)
+            card["calibration"] = calibration_bins(rows, model, self.bins)
         return card
 
     def write(
@@ -134,6 +136,9 @@ class Scribe:
         if some(estimate.undefined) or estimate.stood_in:
             which = () if labels is None else [classes[label] for label in labels[estimate.undefined].tolist()]
             self.undefined.setdefault(f"{key} in a slice" if self.in_slices else key, {}).update(dict.fromkeys(which))
+        if self.in_slices and some(estimate.undefined):
+            for entry in compress(entries, np.ravel(estimate.undefined)):
+                entry.setdefault("undefined", []).append(key)
         if self.confidence is None:
             return
         for entry, interval in zip(entries, intervals(estimate, self.confidence), strict=True):
@@ -160,9 +165,9 @@ class Scribe:
         return found
 
 
-def calibration_bins(rows: Rows, model: int) -> list[CalibrationBin]:
+def calibration_bins(rows: Rows, model: int, kind: str | None) -> list[CalibrationBin]:
     ordered = rows.in_fixed_order()
-    bins = calibration(scored_rows(ordered, ordered.models[model], 1))
+    bins = calibration(scored_rows(ordered, ordered.models[model], 1), equal_counts=kind == "quantile")
     return [
         CalibrationBin(
             low=bins.edges[each],

@@ -57,10 +57,11 @@ def named_metrics(names: Sequence[str], rows: Rows) -> list[Metric]:
 
 
 def asked_by_default(options: MetricOptions) -> list[Metric]:
-    """Setting beta or k is taken as asking for the metrics that use it."""
-    return [
+    """Setting beta, k or calibration_bins is taken as asking for the metrics that use it."""
+    asked = [
         each for each in METRICS.values() if each.default or (each.option and getattr(options, each.option) is not None)
     ]
+    return asked if options.calibration_bins is None else [*asked, METRICS["ece"]]
 
 
 def default_metrics(rows: Rows, options: MetricOptions) -> list[Metric]:

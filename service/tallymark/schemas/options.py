@@ -13,7 +13,7 @@ from tallymark.schemas.checks import Check, parse_check
 from tallymark.schemas.roles import ROLES, Role
 
 Format = Literal["json", "text", "markdown", "csv", "html", "svg", "png", "junit"]
-Plot = Literal["confusion", "thresholds", "pr", "roc", "calibration", "classes", "slices", "delta", "checks"]
+Plot = Literal["confusion", "thresholds", "pr", "roc", "calibration", "classes", "slices", "delta", "checks", "ranking"]
 
 LABEL_SCHEMA = {"anyOf": [{"type": "string"}, {"type": "number"}, {"type": "boolean"}]}
 
@@ -126,6 +126,9 @@ class MetricOptions(Options):
     )
     cost_fp: float | None = Field(None, ge=0, le=1e100, description="For the metric cost: one false alarm.")
     cost_fn: float | None = Field(None, ge=0, le=1e100, description="For the metric cost: one miss.")
+    calibration_bins: Literal["uniform", "quantile"] | None = Field(
+        None, description="Asks for calibration in bins of equal width, or of equal count, which suit rare events."
+    )
     zero_division: Annotated[Literal[0, 1, "null"], BeforeValidator(_zero_division)] = Field(
         0, description="The value of 0/0. With null it is also left out of averages."
     )

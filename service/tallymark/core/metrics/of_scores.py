@@ -54,13 +54,15 @@ class Bins(NamedTuple):
     hit_sum: Floats
 
 
-def calibration(rows: ScoredRows) -> Bins:
-    """Equal bins, closed on the right as in scikit-learn. Multiclass bins each row's highest score."""
+def calibration(rows: ScoredRows, *, equal_counts: bool = False) -> Bins:
+    """Bins are closed on the right as in scikit-learn. Multiclass bins each row's highest score."""
     if rows.binary:
         score, hit = rows.scores[:, 0], rows.truth == 1
     else:
         score, hit = rows.scores.max(axis=1), rows.scores.argmax(axis=1) == rows.truth
     edges = np.linspace(0, 1, CALIBRATION_BINS + 1)
+    if equal_counts:
+        edges = np.quantile(score, np.arange(len(edges)) / CALIBRATION_BINS, method="inverted_cdf", weights=rows.mass)
     bins = np.searchsorted(edges[1:-1], score)
     return Bins(edges, *(sum_by(bins, rows.mass * part, CALIBRATION_BINS) for part in (1, score, hit)))
 

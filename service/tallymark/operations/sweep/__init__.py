@@ -40,6 +40,7 @@ def sweep(columns: Columns, options: SweepOptions, limits: Limits) -> Sweep:
     scribe = Scribe(options.confidence, {})
     shown = replace(plan, metrics=[metric for metric in metrics if not metric.from_scores], averages=False)
     chooser = Chooser(rows, options, shown, _grid(rows, options, len(labels), limits), scribe, limits)
+    chooser.exact = chooser.exact and not columns.rounded
 
     entries: dict[int, dict[str, Any]] = {label: {"metrics": {}, "intervals": {}} for label in labels}
     # In a multilabel task pos_label picks the bare names, and may be outside `labels`.
@@ -48,7 +49,7 @@ def sweep(columns: Columns, options: SweepOptions, limits: Limits) -> Sweep:
     top = entries[labels[0]] if rows.task == "binary" else _by_class(rows, entries, options)
     _write_areas(scribe, estimates, rows, entries, top)
     if Named(METRICS["ece"]) in estimates:
-        top["calibration"] = calibration_bins(rows, 0)
+        top["calibration"] = calibration_bins(rows, 0, options.calibration_bins)
     notes = (
         scribe.notes()
         | chooser.notes()
@@ -81,7 +82,8 @@ def _swept_classes(rows: Rows) -> list[int]:
 
 
 def _metrics(rows: Rows, options: SweepOptions) -> list[Metric]:
-    implied = [metric.name for metric in asked_by_default(options) if metric.per_class and metric.option]
+    asked = asked_by_default(options)
+    implied = [metric.name for metric in asked if (metric.per_class and metric.option) or metric.name == "ece"]
     metrics = named_metrics(options.metrics or [*_DEFAULT_METRICS, *implied], rows)
     for metric in metrics:
         if metric.from_scores and (error := obstacle(metric, rows, options)):

@@ -55,6 +55,8 @@ class Chooser:
         if METRICS["fbeta"] in self.at_point and options.beta is None:
             raise InputError("option_required", "fbeta needs the option beta. Set it.", options=["beta"])
         self.whole = rows.weight is None and options.prevalence is None
+        # Whether the candidates are all the scores that the rows had.
+        self.exact = grid is None
         self.points = 0
         self.infeasible: list[str] = []
         self.unsafe: list[str] = []
@@ -152,8 +154,10 @@ class Chooser:
                 self.scribe.undefined.setdefault(f"{metric.name} at some thresholds", {})
         if self.metric is None:
             metrics["cost"] = numbers(self._cost(counts))
+        following = candidates.thresholds.take(points + 1, mode="clip")
         return {
             "thresholds": candidates.thresholds[points].tolist(),
+            "next_scores": numbers(np.where(points + 1 < len(candidates), following, np.nan)) if self.exact else None,
             **four_counts(counts, whole=self.whole),
             "metrics": metrics,
         }

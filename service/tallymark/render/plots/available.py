@@ -19,6 +19,7 @@ HINTS: Mapping[Plot, str] = {
     "slices": "Add slices to a report or a comparison, with at least one slice that reaches min_support.",
     "delta": "Ask compare for it.",
     "checks": "Ask gate for it.",
+    "ranking": "Ask leaderboard for it.",
 }
 
 

@@ -37,6 +37,9 @@ class Scorecard(Shape):
     intervals: dict[str, Interval]
     classes: list[ClassReport]
     calibration: Omitted[list[CalibrationBin]] = Field(None, description="The non-empty bins, when ece is asked for.")
+    undefined: Omitted[list[str]] = Field(
+        None, description="In a slice, the keys of metrics that divide by zero. zero_division gave their values."
+    )
 
 
 class SliceKey(Shape):

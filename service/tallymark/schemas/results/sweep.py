@@ -20,6 +20,9 @@ class OperatingPoint(Shape):
 
 class CurvePoints(Shape):
     thresholds: list[float]
+    next_scores: Omitted[list[float | None]] = Field(
+        None, description="On an exact curve, the highest score under each threshold. Between them the counts hold."
+    )
     tp: list[Amount]
     fp: list[Amount]
     fn: list[Amount]
