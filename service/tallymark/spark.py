@@ -46,6 +46,7 @@ def tally(
     sample_count: str | None = None,
     slices: _Names = None,
     missing: Literal["error", "drop"] = "error",
+    invalid_as_wrong: bool = False,
 ) -> pa.Table:
     """The distinct rows of `dataframe` with their counts, as a table that every call, command and route reads.
 

@@ -21,7 +21,7 @@ _CONFIG = typer.Option(metavar="FILE", help="A TOML file of options, of which th
 
 
 # The other options are about the labels as a whole, and wait until the tally is judged.
-@with_flags(ColumnNames, Options, without=set(Options.model_fields) - {"missing"})
+@with_flags(ColumnNames, Options, without=set(Options.model_fields) - {"missing", "invalid_as_wrong"})
 def tally(
     files: Annotated[list[str], _FILES],
     *,

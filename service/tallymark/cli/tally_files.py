@@ -11,6 +11,7 @@ from pyarrow import csv, parquet
 from tallymark.columns import Columns
 from tallymark.columns.checks import gaps_in
 from tallymark.errors import InputError, quote
+from tallymark.schemas.options import Options
 from tallymark.tally.accumulate import to_table
 
 
@@ -37,6 +38,8 @@ def summary(cells: Columns, output: Path) -> list[str]:
     notes = dict(cells.notes)
     if cells.rounded:
         notes["scores_rounded"] = "The scores are rounded down to four significant digits."
-    if gaps_in(cells):
-        notes["rows_incomplete"] = "Rows that lack a value stay in the tally. Judge it with --missing drop too."
+    if gaps_in(cells, Options()):
+        notes["rows_incomplete"] = (
+            "Rows that lack a value stay in the tally. Judge it with --missing drop or --invalid-as-wrong."
+        )
     return lines + [f"Warning ({code}): {note}" for code, note in notes.items()]

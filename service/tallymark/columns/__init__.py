@@ -64,6 +64,11 @@ class Columns:
         present = dict.fromkeys(role.model for name, role in self.roles.items() if name in self.by_name)
         return [Outputs(model, names[model, "labels"], names[model, "scores"]) for model in present if model]
 
+    @property
+    def predictions(self) -> list[str]:
+        """The names of the columns of predicted labels."""
+        return [name for name in self.holding("labels") if self.roles[name].model]
+
     def get(self, name: str) -> Any:
         return self.by_name.get(name)
 

@@ -9,9 +9,10 @@ from tallymark.columns import Columns
 from tallymark.columns.builders import Budget, check_rows
 from tallymark.columns.checks import no_rows
 from tallymark.columns.from_batches import Layout, Part, PartBuilder
-from tallymark.columns.join import TRUTH, differing_rows, matching_rows
+from tallymark.columns.join import ID, TRUTH, differing_rows, matching_rows
 from tallymark.columns.wants import Key, Want, lacking, want, wants_of
 from tallymark.core.arrays import Ints
+from tallymark.core.columns import take_or_missing
 from tallymark.errors import MAX_FAULTS, Fault, InputError, cell_error
 from tallymark.limits import Limits
 from tallymark.readers.batches import Batch, Table
@@ -53,7 +54,7 @@ def read_tables(
         raise no_rows()
     if empty := [name for name, part in read.items() if not part.rows]:
         raise InputError("no_rows", f"There are no rows in {empty[0]}. Send the same rows in every table.")
-    return _assemble(spec, read, matching_rows(read, limits) if others else {})
+    return _assemble(spec, read, matching_rows(read, spec.options, limits) if others else {})
 
 
 def stream_tables(spec: Spec, sources: Iterable[Source], limits: Limits, first: Size = BATCH) -> Iterator[Columns]:
@@ -143,12 +144,16 @@ def _assemble(spec: Spec, parts: Mapping[str, Part], orders: Mapping[str, Ints])
     homes: dict[Key, str] = {TRUTH: "truth"} if "truth" in parts else {}
     for name, part in parts.items():
         homes = dict.fromkeys(part.columns, name) | homes
+    # The predictions are out of order only if they lack ids, all of which the truth has.
+    homes |= {ID: "truth"} if PREDICTIONS in orders else {}
 
     def column(key: Key, name: str) -> Any:
         found = parts[name].columns[key]
-        return found.take(orders[name]) if name in orders else found
+        return take_or_missing(found, orders[name]) if name in orders else found
 
     def fault_in(name: str, message: str, key: Key, row: int) -> Fault:
+        if name in orders and orders[name][row] < 0:
+            name, key, message = "truth", ID, f"{message}, as {name} lacks the id"
         return parts[name].fault(message, key, int(orders[name][row]) if name in orders else row)
 
     def fault(message: str, name: str, row: int) -> Fault:
@@ -159,7 +164,11 @@ def _assemble(spec: Spec, parts: Mapping[str, Part], orders: Mapping[str, Ints])
         *((name, name) for name in spec.roles if name != "slices"),
         *(("slices", name) for name in spec.slice_names),
     ]
-    found = {key: column(key, homes[key]) for key in keys if key in homes}
+    found = {
+        key: column(key, homes[key])
+        for key in keys
+        if key in homes and (key != ID or spec.options.lists_rows or len(parts) == 1)
+    }
     for name, part in parts.items():
         if TRUTH in part.columns and name != homes[TRUTH]:
             rows = differing_rows(found[TRUTH], column(TRUTH, name), ignore_case=spec.options.ignore_case)

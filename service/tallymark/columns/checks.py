@@ -37,13 +37,17 @@ def check_cells(columns: Columns, options: Options) -> None:
     _check_ranges(columns)
     if options.missing == "drop":
         return
-    for name, rows in gaps_in(columns).items():
-        fix = "Fill it in, or set missing=drop to leave such rows out."
-        raise columns.refuse("missing_value", name, rows, "the value is missing", fix, ["missing=drop"])
+    for name, rows in gaps_in(columns, options).items():
+        fix, settling = "Fill it in, or set missing=drop to leave such rows out.", ["missing=drop"]
+        if isinstance(columns.get(name), Labels) and name in columns.predictions:
+            fix = "Fill it in, set invalid_as_wrong=true to count it as wrong, or missing=drop to leave such rows out."
+            settling = ["invalid_as_wrong=true", *settling]
+        raise columns.refuse("missing_value", name, rows, "the value is missing", fix, settling)
 
 
-def gaps_in(columns: Columns) -> dict[str, Ints]:
+def gaps_in(columns: Columns, options: Options) -> dict[str, Ints]:
     """For each column that lacks values, the rows that do. A missing id or slice value is no gap."""
+    columns = columns.without(columns.predictions) if options.invalid_as_wrong else columns
     needed = columns.holding("labels", "scores", "amounts", "keys")
     return {name: rows for name, column in needed.items() if len(rows := _missing_rows(column))}
 

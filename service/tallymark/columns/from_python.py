@@ -218,10 +218,10 @@ class _LazyTexts(Sequence[str | None]):
     """Few ids are ever shown, so each becomes text when it is asked for."""
 
     def __init__(self, array: Numbers) -> None:
-        self._array = array
+        self.array = array
 
     def __len__(self) -> int:
-        return len(self._array)
+        return len(self.array)
 
     def __getitem__(self, place: Any) -> Any:
-        return _LazyTexts(self._array[place]) if isinstance(place, slice) else label_text(self._array[place])
+        return _LazyTexts(self.array[place]) if isinstance(place, slice) else label_text(self.array[place])

@@ -1,6 +1,7 @@
 """Predictions, truth and a baseline from separate tables, brought into one order of rows."""
 
 from collections.abc import Mapping
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -11,16 +12,17 @@ from tallymark.core.columns import LabelLists, Labels
 from tallymark.core.labels import Spelling, canonical
 from tallymark.errors import InputError, quote
 from tallymark.limits import Limits
+from tallymark.schemas.options import Options
 
 ID, TRUTH = ("id", "id"), ("y_true", "y_true")
 
 
-def matching_rows(parts: Mapping[str, Part], limits: Limits) -> dict[str, Ints]:
-    """Each other part's rows in the order of the first part's. Empty when the rows pair up by position."""
+def matching_rows(parts: Mapping[str, Part], options: Options, limits: Limits) -> dict[str, Ints]:
+    """For each part that is not in the order of the first, its rows in that order, with -1 for one that it lacks."""
     first, *others = parts
     without = [name for name, part in parts.items() if ID not in part.columns]
     if not without:
-        return _by_id(parts, limits)
+        return _by_id(parts, options, limits)
     if len(without) not in (0, len(parts)):
         having = next(name for name in parts if name not in without)
         raise InputError(
@@ -39,28 +41,33 @@ def matching_rows(parts: Mapping[str, Part], limits: Limits) -> dict[str, Ints]:
     return {}
 
 
-def _by_id(parts: Mapping[str, Part], limits: Limits) -> dict[str, Ints]:
+def _by_id(parts: Mapping[str, Part], options: Options, limits: Limits) -> dict[str, Ints]:
     from tallymark.columns.ids import keys_of, number_keys
 
     keys = [keys_of(part.columns[ID]) for part in parts.values()]
     # The keys, their copy side by side, and a hash table.
     limits.check("max_decoded_bytes", sum(2 * each.nbytes + 16 * len(each) for each in keys), "bytes of ids")
     numbers = dict(zip(parts, number_keys(keys), strict=True))
-    (first, main), *others = parts.items()
     for name, part in parts.items():
         _check_ids(part, numbers[name])
-    orders: dict[str, Ints] = {}
+    # Ids are numbered as they first appear, so those of the first part are its rows.
+    orders = {name: np.full(1 + max(int(each.max()) for each in numbers.values()), -1) for name in parts}
+    for name, order in orders.items():
+        order[numbers[name]] = np.arange(parts[name].rows)
+    for having, lacking in permutations(parts, 2):
+        if len(unmatched := np.flatnonzero(orders[lacking][numbers[having]] < 0)):
+            settling = ["missing=drop", "invalid_as_wrong=true"] if "truth" in parts and lacking != "truth" else []
+            if not (settling and (options.missing == "drop" or options.invalid_as_wrong)):
+                raise _unmatched(parts[having], lacking, unmatched, settling)
+    return {name: order for name, order in orders.items() if not np.array_equal(order, np.arange(len(order)))}
+
+
+def _unmatched(part: Part, lacking: str, rows: Ints, settling: list[str]) -> InputError:
     fix = "Every table needs the same ids."
-    for name, part in others:
-        # The first part's ids are distinct, so their numbers are its rows.
-        rows, order = numbers[name], np.full(main.rows, -1)
-        order[rows[rows < main.rows]] = np.flatnonzero(rows < main.rows)
-        if len(unmatched := np.flatnonzero(order < 0)):
-            raise _refuse(main, "missing_id", unmatched, f"{name} lacks the id", fix)
-        if len(unmatched := np.flatnonzero(rows >= main.rows)):
-            raise _refuse(part, "missing_id", unmatched, f"{first} lacks the id", fix)
-        orders[name] = order
-    return orders
+    if settling:
+        fix += " Or set missing=drop to leave such rows out, or invalid_as_wrong=true to count them as wrong."
+    error = _refuse(part, "missing_id", rows, f"{lacking} lacks the id", fix)
+    return InputError(error.code, error.detail, error.errors, options=settling)
 
 
 def _refuse(part: Part, code: str, rows: Ints, problem: str, fix: str) -> InputError:

@@ -1,7 +1,7 @@
 """Which of a table's columns fill which roles."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tallymark.core.columns import LabelLists, Labels
 from tallymark.core.labels import canonical
@@ -42,10 +42,17 @@ def want(spec: Spec, role: Role) -> Want:
 def wants_of(spec: Spec) -> list[Want]:
     """What to read from a table that holds everything."""
     return [
-        *(want(spec, role) for role in spec.roles.values() if role.holds != "slices"),
+        *(want(spec, role) for role in spec.roles.values() if role.holds not in ("slices", "ids")),
+        *(_ids(spec) if spec.reads_ids and "id" in spec.roles else ()),
         *(Want(ROLES["slices"], [[name]], required=True) for name in spec.slice_names),
         Want(ROUNDED, [[ROUNDED.name]]),
     ]
+
+
+def _ids(spec: Spec) -> list[Want]:
+    """Ids that would only be checked for repeats may be absent, as they are from a tally."""
+    ids = want(spec, ROLES["id"])
+    return [replace(ids, required=ids.required and spec.options.lists_rows)]
 
 
 def says_rounded(column: Labels | LabelLists) -> bool:

@@ -1,7 +1,8 @@
 """The forms that one column takes: labels, lists of labels, or scores."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -80,3 +81,20 @@ class Scores:
 
     def take(self, rows: Ints) -> "Scores":
         return Scores(self.values[rows], self.names)
+
+
+def take_or_missing(column: Any, rows: Ints) -> Any:
+    """These rows of any column, where -1 stands for a row that has no value."""
+    absent = rows < 0
+    taken = column.take(np.where(absent, 0, rows))
+    if not absent.any():
+        return taken
+    if isinstance(taken, Labels):
+        return Labels([*taken.values, None], np.where(absent, np.int32(len(taken.values)), taken.codes))
+    if isinstance(taken, LabelLists):
+        # A missing list is one missing item.
+        offsets, places = spans(np.append(column.offsets, len(column.items) + 1), np.where(absent, len(column), rows))
+        items = Labels([*column.items.values, None], np.append(column.items.codes, len(column.items.values))[places])
+        return replace(taken, items=items, offsets=offsets)
+    (taken.values if isinstance(taken, Scores) else taken)[absent] = np.nan
+    return taken

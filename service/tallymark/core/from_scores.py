@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tallymark.core.arrays import Floats, Ints, are_probabilities, sum_by
+from tallymark.core.arrays import Floats, Ints, sum_by
 from tallymark.core.curves import Curve, rank_each_row
 from tallymark.core.estimates import (
     Estimate,
@@ -41,9 +41,8 @@ def scored_rows(rows: Rows, model: Model, k: int) -> ScoredRows:
     assert model.scores is not None
     mass = np.ones(len(rows)) if rows.mass is None else rows.mass
     if len(model.scored) <= 2:
-        return ScoredRows(
-            model.scores[:, -1:], is_class(rows.truth, model.scored[-1]).astype(np.intp), mass, rows.total, k
-        )
+        hit = rows.truth == model.predicted if model.has_confidences else is_class(rows.truth, model.scored[-1])
+        return ScoredRows(model.scores[:, -1:], np.asarray(hit, np.intp), mass, rows.total, k, model.logits)
     return ScoredRows(model.scores, np.searchsorted(model.scored, np.asarray(rows.truth)), mass, rows.total, k)
 
 
@@ -112,7 +111,7 @@ def _pooled(rows: Rows, model: Model, reported: Ints, plan: Plan) -> dict[Named,
         return {Named(metric, average): Linear(np.array(np.nan)) for metric in plan.metrics for average in averages}
     assert model.scores is not None
     # Pooled with the positive class's probability p, the other class's is 1 - p.
-    shift = float(are_probabilities(model.scores))
+    shift = float(model.has_probabilities)
     scores = np.array([class_scores(model, label) + shift * (label not in model.scored) for label in labels])
     positive = np.array([is_class(rows.truth, label) for label in labels])
     _, micro = of_ranking(scores.ravel(), positive.ravel(), rows, plan)

@@ -9,14 +9,13 @@ from decimal import Decimal
 
 import numpy as np
 
-from tallymark.errors import Note, Notes, listing
-
 _INTEGER = re.compile(r"0|-?[1-9][0-9]*")
 _WHOLE_FLOAT = re.compile(r"(0|-?[1-9][0-9]*)\.0+|-(0)(?:\.0+)?")
 _NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?")
 _FRACTION = re.compile(r"[-+]?([0-9]*[.,][0-9]+([eE][-+]?[0-9]+)?|[0-9]+[eE]-[0-9]+)")
 # What programs write where they have no number, spreadsheet errors such as #DIV/0! included.
 _NO_NUMBER = re.compile(r"n/?a|<na>|nan|none|null|nil|\\N|[-+]?inf(inity)?|[-?]|#[a-z/0]+[!?]?", re.IGNORECASE)
+_TUPLE = re.compile(r"""\((['"].*|[0-9]+,.*)?\)""", re.DOTALL)
 _BOOLEAN_DIGITS = {"true": "1", "false": "0"}
 # The pairs of labels whose positive class goes without saying, as (negative, positive).
 _USUAL_PAIRS = (("0", "1"), ("-1", "1"), ("false", "true"))
@@ -77,8 +76,12 @@ class Spelling:
         return label
 
 
+def are_integers(labels: Iterable[str]) -> bool:
+    return all(map(_INTEGER.fullmatch, labels))
+
+
 def in_order(labels: Collection[str]) -> list[str]:
-    return sorted(labels, key=Decimal) if all(map(_INTEGER.fullmatch, labels)) else sorted(labels)
+    return sorted(labels, key=Decimal) if are_integers(labels) else sorted(labels)
 
 
 def usual_pair(labels: set[str]) -> tuple[str, str] | None:
@@ -89,28 +92,22 @@ def is_fraction(label: str) -> bool:
     return not label.isalnum() and _FRACTION.fullmatch(label) is not None
 
 
-def doubts(labels: Collection[str]) -> Notes:
-    """Warnings, by code, about labels that are probably not meant as classes of their own."""
-    words = [label for label in labels if not (label.isascii() and label.isdigit()) and not _NUMBER.fullmatch(label)]
-    found: Notes = {}
-    if words and len(words) < len(labels) and all(map(_NO_NUMBER.fullmatch, words)):
-        found["suspicious_labels"] = Note(
-            f"Counted {listing(words)} as a class, though every other label is a number. "
-            "If that means a missing value, send null or an empty cell, with missing=drop.",
-            ["missing=drop"],
-        )
-    if words and (groups := _look_alikes(labels)):
-        shown = "; ".join(listing(group, 3) for group in groups[:5])
-        found["similar_labels"] = Note(
-            f"These look alike but were kept apart: {shown}. "
-            "Correct them, or set ignore_case=true if they differ only in letter case.",
-            ["ignore_case=true"],
-        )
-    return found
+def is_number(label: str) -> bool:
+    return (label.isascii() and label.isdigit()) or _NUMBER.fullmatch(label) is not None
 
 
-def _look_alikes(labels: Iterable[str]) -> list[list[str]]:
+def is_no_value(label: str) -> bool:
+    return _NO_NUMBER.fullmatch(label) is not None
+
+
+def is_printed_list(text: str | None) -> bool:
+    text = (text or "").strip()
+    return text[:1] + text[-1:] in ("[]", "{}") or text == "set()" or _TUPLE.fullmatch(text) is not None
+
+
+def look_alikes(labels: Collection[str]) -> list[list[str]]:
+    """Groups of labels that differ only in letter case, in the form of a character, or in a closing mark."""
     groups = defaultdict(list)
-    for label in labels:
+    for label in () if all(map(is_number, labels)) else sorted(labels):
         groups[unicodedata.normalize("NFKC", label).casefold().rstrip(".,;:!?。、 ")].append(label)
     return [group for key, group in groups.items() if key and len(group) > 1]

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from tallymark.core.arrays import Bools, Floats, Ints, scramble, spans, sum_by
+from tallymark.core.arrays import Bools, Floats, Ints, are_probabilities, scramble, spans, sum_by
 from tallymark.core.columns import Labels
 
 Task = Literal["binary", "multiclass", "multilabel"]
@@ -78,6 +78,18 @@ class Model:
     name: str = ""
     # What the request calls its column of scores, for messages.
     scores_name: str = "y_score"
+    cut_from_scores: bool = False
+    # Whether the sigmoid of a score is its probability.
+    logits: bool = False
+
+    @property
+    def has_probabilities(self) -> bool:
+        return self.scores is not None and not self.logits and are_probabilities(self.scores)
+
+    @property
+    def has_confidences(self) -> bool:
+        """Whether the one score of each row is that of its predicted class, and so ranks no class."""
+        return self.scores is not None and not self.scored
 
     def take(self, rows: Ints) -> "Model":
         return replace(
@@ -103,6 +115,8 @@ class Rows:
     slices: Mapping[str, Labels] = field(default_factory=dict)
     # Rows with the same code, 0 or more, are not independent of each other. None means that every row is.
     group: Ints | None = None
+    # The last class, if it stands for predictions that are missing or are no class. It is never reported.
+    invalid: int | None = None
 
     def __len__(self) -> int:
         return len(self.truth)

@@ -24,8 +24,8 @@ def confusion(columns: Columns, options: ConfusionOptions, limits: Limits) -> Co
     if rows.models[0].predicted is None:
         raise InputError(
             "threshold_required",
-            "The scores are not within [0, 1], so 0.5 is no natural cut. Set threshold.",
-            options=["threshold"],
+            "The scores are not within [0, 1], so 0.5 is no natural cut. Set threshold, or score_type=logit for logits.",
+            options=["threshold", "score_type=logit"],
         )
     cells = Cells.of(rows)
     counter = Counter(cells.truth, cells.predicted[0], len(rows.classes), rows.selected)
@@ -44,6 +44,9 @@ def _table(rows: Rows, cells: Cells, reported: Ints, options: ConfusionOptions, 
     place = np.full(len(rows.classes), -1)
     place[reported] = np.arange(size)
     true, predicted = place[np.asarray(cells.truth)], place[np.asarray(cells.predicted[0])]
+    # An invalid answer has no column, but it is part of its row's total.
+    unanswered = (true >= 0) & (np.asarray(cells.predicted[0]) == rows.invalid)
+    missed = sum_by(true[unanswered], cells.mass[unanswered], size)
     inside = np.flatnonzero((true >= 0) & (predicted >= 0))
     inside = inside[np.lexsort((predicted[inside], true[inside]))]
     true, predicted, mass = true[inside], predicted[inside], cells.mass[inside]
@@ -66,7 +69,8 @@ def _table(rows: Rows, cells: Cells, reported: Ints, options: ConfusionOptions, 
     shown, whole = mass, rows.weight is None and not options.normalize
     if options.normalize:
         group = {"true": true, "pred": predicted, "all": np.zeros_like(true)}[options.normalize]
-        shown = mass / sum_by(group, mass, size)[group]
+        totals = sum_by(group, mass, size) + {"true": missed, "pred": 0, "all": missed.sum()}[options.normalize]
+        shown = mass / totals[group]
     if options.sparse:
         limits.check("max_curve_points", len(mass), "non-empty cells", "Select fewer classes with labels", ["labels"])
         return {**found, "cells": listed(np.arange(len(mass)), shown, whole)}

@@ -76,10 +76,13 @@ def display_names(rows: Rows, reported: Ints, options: Options) -> dict[int, str
 
 
 def class_entries(
-    rows: Rows, reported: Ints, support: Floats, counts: Counts | None, names: dict[int, str]
+    rows: Rows, reported: Ints, support: Floats, counts: Counts | None, names: dict[int, str], model: int | None = 0
 ) -> list[dict[str, Any]]:
     table = support[None] if counts is None else np.array([support, counts.tp, counts.fp, counts.fn, counts.tn])
-    keys = ("label", "name", "support", *_FOUR)
+    keys = ("label", "name", "support", *_FOUR, "invalid")
+    if rows.invalid is not None and counts is not None and model is not None:
+        unanswered = np.asarray(rows.models[model].predicted) == rows.invalid
+        table = np.vstack([table, rows.by_class(unanswered * (1.0 if rows.mass is None else rows.mass))])
     return [
         dict(zip(keys, (rows.classes[label], names.get(label), *sizes), strict=False))
         for label, sizes in zip(
@@ -100,7 +103,7 @@ class Scribe:
 
     def scorecard(self, view: View, rows: Rows, model: int | None = 0) -> dict[str, Any]:
         """`model` is None for the differences between two."""
-        classes = class_entries(rows, view.reported, view.support, view.counts, self.names)
+        classes = class_entries(rows, view.reported, view.support, view.counts, self.names, model)
         card: dict[str, Any] = {"classes": classes}
         for entry in (card, *classes):
             entry["metrics"], entry["intervals"] = {}, {}

@@ -9,6 +9,7 @@ from tallymark.core.arrays import are_probabilities
 from tallymark.core.estimates import Plan
 from tallymark.core.metrics import METRICS, NAMES
 from tallymark.core.metrics.definition import Metric
+from tallymark.core.metrics.of_labels import ORDERED
 from tallymark.core.rows import Rows
 from tallymark.errors import InputError
 from tallymark.limits import Limits
@@ -19,12 +20,16 @@ from tallymark.schemas.options import MetricOptions
 _SUM_TOLERANCE = 0.03
 
 
+def _is_set(option: str, options: MetricOptions) -> bool:
+    return (value := getattr(options, option, None)) is not None and value is not False
+
+
 def obstacle(metric: Metric, rows: Rows, options: MetricOptions) -> InputError | None:
     """Why these rows cannot give this metric, if they cannot."""
     name = metric.name
     if rows.task == "multilabel" and not metric.multilabel:
         return InputError("metric_not_applicable", f"{name} is not defined for a multilabel task. Leave it out.")
-    if metric.option and getattr(options, metric.option) is None:
+    if metric.option and not _is_set(metric.option, options):
         return InputError(
             "option_required", f"{name} needs the option {metric.option}. Set it.", options=[metric.option]
         )
@@ -32,18 +37,22 @@ def obstacle(metric: Metric, rows: Rows, options: MetricOptions) -> InputError |
         role = model.scores_name
         if metric.from_scores and model.scores is None:
             return InputError("missing_column", f"{name} needs scores. Send {role}.", options=[role])
+        if metric.from_scores and model.has_confidences and metric.name != "ece":
+            detail = f"{name} needs a score for each class, but {role} is only that of the predicted class."
+            return InputError("metric_not_applicable", detail)
         if not metric.from_scores and model.predicted is None:
-            return InputError(
-                "threshold_required",
-                f"{name} needs labels, and {role} is outside [0, 1]. Set threshold.",
-                options=["threshold"],
+            detail = (
+                f"{name} needs labels, and {role} is outside [0, 1]. Set threshold, or score_type=logit for logits."
             )
-        if metric.probabilities and model.scores is not None:
-            scores = model.scores
+            return InputError("threshold_required", detail, options=["threshold", "score_type=logit"])
+        if metric.name in ORDERED and rows.invalid is not None and np.any(model.predicted == rows.invalid):
+            detail = f"{name} weighs each mistake by its distance, and an invalid answer has none. Use kappa."
+            return InputError("metric_not_applicable", detail)
+        if metric.probabilities and model.scores is not None and not model.logits:
+            scores, advice = model.scores, "If they are logits, set score_type=logit."
             if not are_probabilities(scores):
-                return InputError(
-                    "probabilities_required", f"{name} needs probabilities, but {role} is not within [0, 1]."
-                )
+                detail = f"{name} needs probabilities, but {role} is not within [0, 1]. {advice}"
+                return InputError("probabilities_required", detail, options=["score_type=logit"])
             if scores.shape[1] > 1 and np.abs(scores.sum(axis=1) - 1).max() > _SUM_TOLERANCE:
                 return InputError("probabilities_required", f"{name} needs each row of {role} to add up to 1.")
     return None
@@ -58,15 +67,14 @@ def named_metrics(names: Sequence[str], rows: Rows) -> list[Metric]:
 
 def asked_by_default(options: MetricOptions) -> list[Metric]:
     """Setting beta, k or calibration_bins is taken as asking for the metrics that use it."""
-    asked = [
-        each for each in METRICS.values() if each.default or (each.option and getattr(options, each.option) is not None)
-    ]
+    asked = [each for each in METRICS.values() if each.default or (each.option and _is_set(each.option, options))]
     return asked if options.calibration_bins is None else [*asked, METRICS["ece"]]
 
 
 def default_metrics(rows: Rows, options: MetricOptions) -> list[Metric]:
     scored = rows.models[0].scores is not None
     asked = [metric for metric in asked_by_default(options) if scored or not metric.from_scores]
+    asked += [METRICS["ece"]] if rows.models[0].has_confidences else []
     found = [metric for metric in asked if obstacle(metric, rows, options) is None]
     if not found:
         raise InputError(

@@ -59,8 +59,15 @@ class Spec:
 
     @cached_property
     def roles(self) -> Mapping[str, Role]:
-        """The columns to read. Ids are costly, so they are read only to be shown; a join reads its own."""
-        return {name: role for name, role in self.kind.roles.items() if name != "id" or self.options.lists_rows}
+        """The columns to read."""
+        return {
+            name: role for name, role in self.kind.roles.items() if name != "y_pred" or self.options.reads_predictions
+        }
+
+    @property
+    def reads_ids(self) -> bool:
+        """A table's ids are costly, so they are read only to be shown, or to be checked on request."""
+        return self.options.lists_rows or "id" in self.names or getattr(self.options, "strict", False)
 
     @property
     def slice_names(self) -> list[str]:

@@ -96,6 +96,27 @@ class Options(Strict):
     score_labels: list[Label] | None = Field(None, min_length=1, description="The class of each score column.")
     ignore_case: bool = Field(False, description="Treat labels that differ only in letter case as one.")
     missing: Literal["error", "drop"] = Field("error", description="What to do with a row that lacks a value.")
+    na_values: list[Label] | None = Field(None, description="Labels that mean missing, such as NA or -100.")
+    invalid_as_wrong: bool = Field(False, description="Count a prediction that is missing, or is no class, as wrong.")
+    label_separator: Annotated[str, Field(min_length=1, max_length=20)] | None = Field(
+        None, description="Splits a cell of text into a set of labels."
+    )
+    score_type: Literal["logit", "top_class"] | None = Field(
+        None, description="What the scores are, if they are logits or the confidence in the predicted class."
+    )
+
+    @property
+    def expects_lists(self) -> bool:
+        return self.task not in (None, "binary", "multiclass") or self.label_separator is not None
+
+    @property
+    def metric_names(self) -> list[str]:
+        """The metrics that are asked for by name."""
+        return []
+
+    @property
+    def reads_predictions(self) -> bool:
+        return True
 
     @property
     def reads_scores(self) -> bool:
@@ -139,6 +160,10 @@ class MetricOptions(Options):
     def reads_scores(self) -> bool:
         return self.metrics is None or self.lists_rows or _any_from_scores(self.metrics)
 
+    @property
+    def metric_names(self) -> list[str]:
+        return self.metrics or []
+
 
 class SliceOptions(MetricOptions, ThresholdOptions):
     min_support: int = Field(0, ge=0, le=2**53, description="Slices with fewer rows are marked as skipped.")
@@ -172,6 +197,14 @@ class SweepOptions(MetricOptions):
     prevalence: float | None = Field(
         None, ge=1e-12, lt=1, description="Reweights the classes to this share of positives."
     )
+
+    @property
+    def reads_predictions(self) -> bool:
+        return self.score_type == "top_class"
+
+    @property
+    def reads_scores(self) -> bool:
+        return True
 
 
 class BaselineOptions(SliceOptions):
@@ -210,8 +243,12 @@ class GateOptions(BaselineOptions):
         return [parse_check(text) for text in self.checks]
 
     @property
+    def metric_names(self) -> list[str]:
+        return [check.name for check in self.parsed_checks if check.name in NAMES]
+
+    @property
     def reads_scores(self) -> bool:
-        return _any_from_scores([check.name for check in self.parsed_checks if check.name in NAMES])
+        return _any_from_scores(self.metric_names)
 
     @property
     def reads_baseline(self) -> bool:

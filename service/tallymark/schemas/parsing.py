@@ -14,7 +14,7 @@ from tallymark.schemas.options import Strict
 
 Model = TypeVar("Model", bound=Strict)
 TextOptions = Mapping[str, Sequence[str]]
-_LABEL_OPTIONS = ("labels", "pos_label", "score_labels")
+_LABEL_OPTIONS = ("labels", "pos_label", "score_labels", "na_values")
 
 
 @cache

@@ -21,7 +21,9 @@ from pydantic import (
 
 from tallymark.columns import Columns, from_json, from_python
 from tallymark.columns.builders import Budget
+from tallymark.columns.cells import read_cells
 from tallymark.columns.checks import check_cells, check_lengths
+from tallymark.columns.repeats import with_ids_checked
 from tallymark.errors import InputError
 from tallymark.limits import Limits, read_limits
 from tallymark.schemas.jobs import KINDS, Kind, Spec
@@ -52,7 +54,13 @@ def _column(value: Any, info: ValidationInfo) -> Any:
     if value is None:
         return None
     source = from_json if isinstance(value, msgspec.Raw) else from_python
-    return source.column_of(ROLES[info.field_name or ""], value, _context(info).budget)
+    try:
+        return source.column_of(ROLES[info.field_name or ""], value, _context(info).budget)
+    except InputError:
+        # Ids that the result does not show are only looked through for repeats, so they are no reason to refuse.
+        if info.field_name == "id" and not info.data.get("worst"):
+            return None
+        raise
 
 
 class Request(Options, Output):
@@ -71,6 +79,7 @@ class Request(Options, Output):
         columns = replace(context.read, by_name={**context.read.by_name, **given}, slices=slices)
         if "y_true" not in given:
             raise _no_truth()
+        columns = read_cells(with_ids_checked(columns, self), self)
         check_lengths(columns, context.budget.limits)
         check_cells(columns if self.missing == "drop" else columns.without(columns.unused_by(self)), self)
         self._columns = columns

@@ -42,7 +42,6 @@ _ALL = (
         "The predicted label of each row.",
         "Column of predicted labels. Several are multilabel indicators.",
         model=CANDIDATE,
-        read_by=("confusion", "report", *_PAIRED),
     ),
     Role(
         "y_score",

@@ -11,6 +11,7 @@ import numpy as np
 from tallymark.columns import Columns, fault_in_row
 from tallymark.columns.builders import Budget, LabelBuilder, builder_for
 from tallymark.columns.checks import check_cells, no_rows
+from tallymark.columns.repeats import with_ids_checked
 from tallymark.core.columns import LabelLists, Labels, Scores
 from tallymark.errors import InputError
 from tallymark.limits import Limits
@@ -49,6 +50,7 @@ class Tally:
         self._widths: dict[str, int] = {}
 
     def add(self, batch: Columns) -> None:
+        batch = with_ids_checked(batch, self._options)
         batch = batch.without([name for name, role in batch.roles.items() if not role.tallied])
         self._check_cells(batch)
         self._check_widths(batch)

@@ -7,13 +7,14 @@ import numpy as np
 
 from tallymark.columns import Columns
 from tallymark.core.arrays import Ints
-from tallymark.core.labels import doubts, in_order
+from tallymark.core.labels import in_order
 from tallymark.core.rows import Rows
-from tallymark.errors import InputError, Notes, listing
+from tallymark.errors import InputError, Note, Notes, listing
 from tallymark.limits import Limits
 from tallymark.schemas.options import Options
 from tallymark.validation.classes import Vocabulary, encode_labels, encode_slices
 from tallymark.validation.cleaning import collapse, rows_to_keep
+from tallymark.validation.doubts import similar_labels
 from tallymark.validation.models import build_rows
 from tallymark.validation.rounding import on_grid, rounding_notes
 from tallymark.validation.shapes import settle_shapes
@@ -69,11 +70,11 @@ def _prepare(columns: Columns, unused: Sequence[str], options: Options, limits: 
     if columns.slices:
         rows = replace(rows, slices=encode_slices(shaped.columns, options, limits))
         for column in rows.slices.values():
-            if message := doubts([value for value in column.values if value]).get("similar_labels"):
-                notes.setdefault("similar_labels", message)
+            notes = similar_labels([value for value in column.values if value], options) | notes
     lost = _lost(columns, rows, words, options, limits) if "rows_dropped" in notes else Lost()
     if gone := [*lost.classes, *(f"{name} = {value}" for name, values in lost.slices.items() for value in values)]:
-        notes["rows_dropped"] = f"{notes['rows_dropped']} No row is left of {listing(gone)}."
+        dropped = notes["rows_dropped"]
+        notes["rows_dropped"] = Note(f"{dropped} No row is left of {listing(gone)}.", getattr(dropped, "options", ()))
     return Prepared(rows, notes | (rounding_notes(rows) if columns.rounded else {}), origin, words.name, lost)
 
 

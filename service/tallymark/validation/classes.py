@@ -9,7 +9,7 @@ import numpy as np
 from tallymark.columns import Columns
 from tallymark.core.arrays import Ints, code_type
 from tallymark.core.columns import LabelLists, Labels
-from tallymark.core.labels import Spelling, canonical, in_order, is_fraction
+from tallymark.core.labels import Spelling, canonical, in_order, is_fraction, usual_pair
 from tallymark.core.rows import Answers, LabelSets
 from tallymark.errors import InputError, quote
 from tallymark.limits import ENV_PREFIX, Limits
@@ -29,6 +29,8 @@ class Vocabulary:
     indicators: Sequence[str] | None = None
     # With those of rows that were left out, whose score columns are still there.
     ever_seen: set[str] = field(default_factory=set)
+    # With invalid_as_wrong, the predictions that are no class. In `by_role`, these and the missing ones are "".
+    invalid: set[str] = field(default_factory=set)
 
     def name(self, text: str) -> str:
         return self.spelling.of_option(text, self.seen)
@@ -70,11 +72,14 @@ def _recode(labels: Labels, new: Mapping[int, int], size: int) -> Ints:
 
 
 def _canonical(
-    columns: Columns, role: str, column: Labels | LabelLists, ignore_case: bool, limits: Limits
+    columns: Columns, role: str, column: Labels | LabelLists, options: Options, limits: Limits
 ) -> dict[int, str]:
-    labels, most = _items(column), limits.max_label_chars
+    labels, most, ignore_case = _items(column), limits.max_label_chars, options.ignore_case
     found = {code: canonical(labels.values[code], ignore_case=ignore_case) or "" for code in labels.used()}
-    if max(map(len, found.values()), default=0) > most:
+    # A language model's rambling answer is simply wrong.
+    if max(map(len, found.values()), default=0) > most and not (
+        options.invalid_as_wrong and role in columns.predictions
+    ):
         rows = column.where(lambda text: len(canonical(text, ignore_case=ignore_case) or "") > most)
         fix = f"Check that this is the right column, or raise {ENV_PREFIX}MAX_LABEL_CHARS."
         raise columns.refuse("limit_exceeded", role, rows, f"a label has over {most:,} characters", fix)
@@ -89,22 +94,45 @@ def encode_labels(
     given = columns.holding("labels")
     limits.check("max_classes", len(options.labels or ()), "classes in labels")
     limits.check("max_label_chars", max(map(len, options.labels or [""])), "characters in a label")
-    by_role = {role: _canonical(columns, role, column, options.ignore_case, limits) for role, column in given.items()}
+    by_role = {role: _canonical(columns, role, column, options, limits) for role, column in given.items()}
     seen = set().union(*(each.values() for each in by_role.values()))
-    spelling = Spelling.among(seen, ignore_case=options.ignore_case)
+    # Answers that will count as invalid must not decide whether true is 1.
+    deciding = {*by_role["y_true"].values(), *seen & {"0", "1", "true", "false"}} if options.invalid_as_wrong else seen
+    spelling = Spelling.among(deciding, ignore_case=options.ignore_case)
     if spelling.booleans_as_digits:
         by_role = {
             role: {code: spelling.settle(label) for code, label in each.items()} for role, each in by_role.items()
         }
         seen = set(map(spelling.settle, seen))
     plain = Vocabulary(shaped.multilabel, by_role, seen, spelling)
+    if options.invalid_as_wrong:
+        plain = _without_invalid(plain, shaped, options)
     if all_truth is not None:
-        plain = replace(plain, ever_seen=seen | plain.all_in(all_truth))
+        plain = replace(plain, ever_seen=plain.seen | plain.all_in(all_truth))
     if shaped.indicators is not None:
         return replace(plain, indicators=plain.names(shaped.indicators, "the indicator columns"))
-    if any(map(is_fraction, seen)):
+    if any(map(is_fraction, plain.seen)):
         _refuse_scores_as_labels(columns, plain, set(plain.names(options.labels, "labels") or ()))
     return plain
+
+
+def _without_invalid(words: Vocabulary, shaped: Shaped, options: Options) -> Vocabulary:
+    if words.multilabel:
+        detail = "invalid_as_wrong is for one label a row. For sets of labels, list the classes in labels."
+        raise InputError("conflicting_option", detail, options=["labels"])
+    truth = set(words.by_role["y_true"].values())
+    # A class that these rows happen to lack is still a class, or its false alarms would go uncounted.
+    headers = [name for scores in shaped.columns.holding("scores").values() for name in scores.names or ()]
+    named = [*(options.score_labels or headers), *(shaped.indicators or ()), *filter(None, [options.pos_label])]
+    classes = set(map(words.name, options.labels or [*truth, *named]))
+    if options.labels is None:
+        classes.update(usual_pair(classes | words.seen & {"-1"}) or usual_pair(classes) or ())
+    by_role = {
+        role: {code: label if role == "y_true" or label in classes else "" for code, label in each.items()}
+        for role, each in words.by_role.items()
+    }
+    seen = truth | (words.seen & classes)
+    return replace(words, by_role=by_role, seen=seen, invalid=words.seen - seen - {""})
 
 
 def _refuse_scores_as_labels(columns: Columns, vocabulary: Vocabulary, listed: set[str]) -> None:
@@ -127,7 +155,7 @@ def encode_slices(columns: Columns, options: Options, limits: Limits) -> dict[st
     """Slice values follow the label rules, except that a missing one is a value of its own."""
     encoded, total = {}, 0
     for name, column in columns.slices.items():
-        found = _canonical(columns, name, column, options.ignore_case, limits)
+        found = _canonical(columns, name, column, options, limits)
         values = in_order(set(found.values()) - {""}) + [""] * ("" in found.values())
         total += len(values)
         limits.check("max_slices", total, "slices", f"Group the values of {quote(name)}")

@@ -9,7 +9,7 @@ from tallymark.columns import Columns
 from tallymark.columns.checks import gaps_in
 from tallymark.core.arrays import Ints, code_type
 from tallymark.core.columns import Labels
-from tallymark.errors import Fault, InputError, Notes
+from tallymark.errors import Fault, InputError, Note, Notes
 from tallymark.schemas.options import Options
 
 
@@ -45,7 +45,7 @@ def collapse(columns: Columns) -> Columns | None:
 
 def rows_to_keep(columns: Columns, options: Options, notes: Notes) -> Ints | None:
     """Those that lack no value and have a weight and a count above 0. None if that is all of them."""
-    gaps = gaps_in(columns) if options.missing == "drop" else {}
+    gaps = gaps_in(columns, options) if options.missing == "drop" else {}
     zeros = [sizes == 0 for sizes in columns.sizes if not sizes.all()]
     if not gaps and not zeros:
         return None
@@ -55,7 +55,10 @@ def rows_to_keep(columns: Columns, options: Options, notes: Notes) -> Ints | Non
     counts = columns.sample_count
     if dropped := left_out.sum() if counts is None else np.nan_to_num(counts[left_out], nan=1).sum():
         noun = "row" if dropped == 1 else "rows"
-        notes["rows_dropped"] = f"Dropped {dropped:,.0f} {noun} with no value in {' or '.join(gaps)}."
+        notes["rows_dropped"] = message = f"Dropped {dropped:,.0f} {noun} with no value in {' or '.join(gaps)}."
+        if any(name in gaps and isinstance(columns.get(name), Labels) for name in columns.predictions):
+            advice = "That flatters a model which fails to answer: invalid_as_wrong=true counts those rows as wrong."
+            notes["rows_dropped"] = Note(f"{message} {advice}", ["invalid_as_wrong=true"])
     kept = np.flatnonzero(~np.any([left_out, *zeros], axis=0))
     if not len(kept):
         reasons = [f"lacks a value in {role}" for role in gaps] + ["has a weight or a count of 0"] * bool(zeros)

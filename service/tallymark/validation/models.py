@@ -1,20 +1,20 @@
 """The task, the positive class, the class of each score column, and predictions made from scores."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from tallymark.columns import Columns
-from tallymark.core.arrays import Floats, are_probabilities
 from tallymark.core.columns import Scores
-from tallymark.core.labels import doubts, in_order, usual_pair
-from tallymark.core.rows import Answers, LabelSets, Model, Rows, Task
+from tallymark.core.labels import in_order, usual_pair
+from tallymark.core.rows import Model, Rows, Task
 from tallymark.errors import InputError, Note, Notes, listing, quote, suggestion
 from tallymark.limits import Limits
 from tallymark.schemas.options import Options, SweepOptions, ThresholdOptions
 from tallymark.schemas.roles import BASELINE
 from tallymark.validation.classes import Vocabulary
+from tallymark.validation.doubts import label_doubts, score_doubts
+from tallymark.validation.scores import with_predictions, with_scores
 
 
 def build_rows(words: Vocabulary, columns: Columns, options: Options, limits: Limits, notes: Notes) -> Rows:
@@ -54,7 +54,16 @@ def build_rows(words: Vocabulary, columns: Columns, options: Options, limits: Li
             ["pos_label"],
         )
     known |= {positive} if positive else set()
-    for role in [role for role, classes in scored.items() if not classes]:
+    # Among more than two classes, the confidence in the predicted one is no class's score.
+    of_one_class = options.score_type != "top_class" or len(known) <= 2
+    for role in [role for role, classes in scored.items() if not classes and of_one_class]:
+        if positive is None and len(known) > 2 and columns.predictions:
+            raise InputError(
+                "pos_label_required",
+                f"One score column is the score of one class. Set pos_label to one of {listing(in_order(known))}, "
+                "or score_type=top_class if it is the confidence in the predicted class.",
+                options=["pos_label", "score_type=top_class"],
+            )
         scored[role] = [_needed(positive, known, "One score column is the score of one class")]
     task = _task(words, options, known)
     threshold = options.threshold if isinstance(options, ThresholdOptions) else None
@@ -74,8 +83,8 @@ def build_rows(words: Vocabulary, columns: Columns, options: Options, limits: Li
         )
     limits.check("max_classes", len(classes), "classes")
     numbers = numbers or {label: number for number, label in enumerate(classes)}
+    numbers[""] = len(classes)
     answers = {role: words.encode(role, column, numbers) for role, column in columns.holding("labels").items()}
-    notes.update(_doubts(words, known))
 
     listed = labels or words.indicators
     rows = Rows(
@@ -88,31 +97,32 @@ def build_rows(words: Vocabulary, columns: Columns, options: Options, limits: Li
         columns.sample_weight,
         columns.sample_count,
     )
+    if options.invalid_as_wrong:
+        rows = _with_invalid_class(rows, {numbers[label] for label in words.seen.union(*scored.values())})
     models = []
     for name, predicted, score in sources:
         model = Model(answers.get(predicted), name=name, scores_name=score)
         if score in scored:
-            model = _with_scores(model, columns.get(score).values, [numbers[each] for each in scored[score]], rows)
+            model = with_scores(
+                model, columns.get(score).values, [numbers[each] for each in scored[score]], rows, options
+            )
         if model.predicted is None and isinstance(options, ThresholdOptions):
-            model = _with_predictions(model, rows, threshold, notes)
+            model = with_predictions(model, rows, threshold, notes)
         models.append(model)
     if threshold is not None and all(model.threshold is None for model in models):
         reason = "y_pred is given" if not from_scores else "the highest score wins unless pos_label is set"
         notes["threshold_ignored"] = f"The threshold was not used, because {reason}."
-    return replace(rows, models=tuple(models))
+    rows = replace(rows, models=tuple(models))
+    meant = {*(labels or ()), *(words.names(options.score_labels, "score_labels") or ()), *filter(None, [positive])}
+    named = all(each.names for each in columns.holding("scores").values())
+    notes.update(label_doubts(words, rows, options, meant))
+    notes.update(score_doubts(rows, options, order_is_stated=bool(named or options.score_labels or words.indicators)))
+    return rows
 
 
-def _doubts(words: Vocabulary, known: set[str]) -> Notes:
-    found = doubts(sorted(known))
-    truth = set(words.by_role["y_true"].values())
-    for role, labels in words.by_role.items():
-        if truth and labels and truth.isdisjoint(labels.values()):
-            found["disjoint_labels"] = (
-                f"y_true has {listing(in_order(truth), 4)} and {role} has "
-                f"{listing(in_order(set(labels.values())), 4)}, with no label in common. "
-                "Check that both name the classes the same way."
-            )
-    return found
+def _with_invalid_class(rows: Rows, seen: set[int]) -> Rows:
+    selected = np.array(sorted(seen)) if rows.selected is None else rows.selected
+    return replace(rows, classes=[*rows.classes, "(invalid)"], invalid=len(rows.classes), selected=selected)
 
 
 def _needed(positive: str | None, known: set[str], why: str) -> str:
@@ -212,42 +222,3 @@ def _default_classes(
         return labels
     pair = usual_pair(words.seen) if width == 2 and not words.multilabel else None
     return in_order(pair or (words.ever_seen if len(words.ever_seen) == width else words.seen))
-
-
-def _with_scores(model: Model, scores: Floats, classes: Sequence[int], rows: Rows) -> Model:
-    if rows.task == "binary" and rows.positive is not None:
-        column = classes.index(rows.positive) if rows.positive in classes else None
-        if column is None:
-            raise InputError(
-                "unknown_label",
-                "pos_label has no score column. Check it against score_labels.",
-                options=["pos_label", "score_labels"],
-            )
-        return replace(model, scores=scores[:, column : column + 1], scored=[rows.positive])
-    # In class order, ties between columns break the same way however the columns were arranged.
-    in_place = list(classes) == sorted(classes)
-    return replace(model, scores=scores if in_place else scores[:, np.argsort(classes)], scored=sorted(classes))
-
-
-def _with_predictions(model: Model, rows: Rows, threshold: float | None, notes: Notes) -> Model:
-    assert model.scores is not None
-    scores, classes = model.scores, np.array(model.scored)
-    if rows.task != "multilabel" and len(classes) > 1:
-        return replace(model, predicted=classes[scores.argmax(axis=1)])
-    if threshold is None:
-        if not are_probabilities(scores):
-            notes["threshold_required"] = Note(
-                f"The scores run from {scores.min():g} to {scores.max():g}, so 0.5 is no natural threshold. "
-                "Set threshold to get metrics of predicted labels too.",
-                ["threshold"],
-            )
-            return model
-        threshold = 0.5
-    flagged = scores >= threshold
-    predicted: Answers
-    if rows.task == "multilabel":
-        row_numbers, places = np.nonzero(flagged)
-        predicted = LabelSets.of_pairs(row_numbers, classes[places], len(scores))
-    else:
-        predicted = (flagged[:, 0] if rows.positive == 1 else ~flagged[:, 0]).view(np.int8)
-    return replace(model, predicted=predicted, threshold=threshold)

@@ -9,6 +9,7 @@ from tallymark.columns import Columns
 from tallymark.core.arrays import Bools
 from tallymark.core.columns import LabelLists, Labels
 from tallymark.core.labels import canonical, is_fraction
+from tallymark.core.rows import Task
 from tallymark.errors import Fault, InputError, Note, Notes, listing
 from tallymark.schemas.options import Options
 
@@ -27,6 +28,8 @@ class Shaped:
 
 def settle_shapes(columns: Columns, options: Options, notes: Notes) -> Shaped:
     given = columns.holding("labels")
+    if options.task is None and (task := _implied_task(given, options)):
+        options = options.model_copy(update={"task": task})
     lists = {role: column for role, column in given.items() if isinstance(column, LabelLists)}
     if not lists and options.task != "multilabel":
         return Shaped(columns, False)
@@ -71,6 +74,18 @@ def settle_shapes(columns: Columns, options: Options, notes: Notes) -> Shaped:
             _refuse_repeats(columns, role, column, flags)
     singles = {role: LabelLists(given[role], np.arange(len(columns) + 1)) for role in given if role not in lists}
     return Shaped(columns.updated(singles), True)
+
+
+def _implied_task(given: dict[str, Labels | LabelLists], options: Options) -> Task | None:
+    """Named columns with a single 1 in each row, beside plain labels, can only be one-hot: get_dummies makes them."""
+    if options.label_separator is not None:
+        return "multilabel"
+    lists = [column for column in given.values() if isinstance(column, LabelLists)]
+    one_hot = (
+        column.names and (bits := _bits(column.items)) is not None and (bits.reshape(len(column), -1).sum(1) == 1).all()
+        for column in lists
+    )
+    return "multiclass" if 0 < len(lists) < len(given) and all(one_hot) else None
 
 
 def _is_not_bit(text: str | None) -> bool:

@@ -59,7 +59,7 @@ class Metric:
     default: bool = False
     # What stands in for 0/0. The choices follow scikit-learn.
     when_undefined: Literal["zero_division", "zero", "null"] = "zero_division"
-    option: Literal["beta", "k"] | None = None
+    option: Literal["beta", "k", "invalid_as_wrong"] | None = None
     multilabel: bool = True
     probabilities: bool = False
 

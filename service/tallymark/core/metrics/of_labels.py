@@ -89,6 +89,13 @@ def accuracy(a: Agreement) -> Proportion:
     return Proportion(a.right, a.wrong)
 
 
+@metric(AGREEMENT, "rows whose prediction is a class / rows", option="invalid_as_wrong", multilabel=False)
+def answer_rate(a: Agreement) -> Proportion:
+    """Share of rows that got an answer which is one of the classes, right or wrong."""
+    # With invalid_as_wrong, the last class stands for every other answer.
+    return Proportion(a.classes.predicted[:-1].sum(axis=0), a.classes.predicted[-1])
+
+
 @metric(AGREEMENT, "mean recall of the classes in the truth", default=True, multilabel=False)
 def balanced_accuracy(a: Agreement) -> Plain:
     """Accuracy if every class were equally common."""
@@ -109,6 +116,8 @@ def mcc(a: Agreement) -> Plain:
     return Plain(divide(covariance, true_variance) * np.sqrt(divide(true_variance, predicted_variance)))
 
 
+# The metrics for which the order of the classes matters.
+ORDERED = ("kappa_linear", "kappa_quadratic")
 KAPPA = {"low": -1, "when_undefined": "null", "multilabel": False}
 
 

@@ -22,14 +22,19 @@ class ScoredRows:
     mass: Floats
     total: int
     k: int
+    logits: bool = False
 
     @property
     def binary(self) -> bool:
         return bool(self.scores.shape[1] == 1)
 
+    def probability_of_positive(self) -> Floats:
+        return np.exp(-np.logaddexp(0, -self.scores[:, 0])) if self.logits else self.scores[:, 0]
+
     def score_of_truth(self) -> Floats:
         if self.binary:
-            return np.where(self.truth == 1, self.scores[:, 0], 1 - self.scores[:, 0])
+            positive = self.probability_of_positive()
+            return np.where(self.truth == 1, positive, 1 - positive)
         return self.scores[np.arange(len(self.truth)), self.truth]
 
     def mean(self, each: Floats, worst: float) -> "Scored":
@@ -57,7 +62,7 @@ class Bins(NamedTuple):
 def calibration(rows: ScoredRows, *, equal_counts: bool = False) -> Bins:
     """Bins are closed on the right as in scikit-learn. Multiclass bins each row's highest score."""
     if rows.binary:
-        score, hit = rows.scores[:, 0], rows.truth == 1
+        score, hit = rows.probability_of_positive(), rows.truth == 1
     else:
         score, hit = rows.scores.max(axis=1), rows.scores.argmax(axis=1) == rows.truth
     edges = np.linspace(0, 1, CALIBRATION_BINS + 1)
@@ -98,7 +103,7 @@ def top_k_accuracy(rows: ScoredRows) -> Scored:
     """Share of rows whose true class is among the model's k first choices."""
     if rows.binary:
         score = rows.scores[:, 0]
-        middle = 0.5 if are_probabilities(score) else 0
+        middle = 0.5 if are_probabilities(score) and not rows.logits else 0
         ahead = ((score > middle) != (rows.truth == 1)).astype(np.intp)
     else:
         own = rows.score_of_truth()[:, None]

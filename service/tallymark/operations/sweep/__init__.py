@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tallymark.columns import Columns
-from tallymark.core.arrays import Floats, are_probabilities
+from tallymark.core.arrays import Floats
 from tallymark.core.estimates import Estimates
 from tallymark.core.from_scores import from_scores
 from tallymark.core.metrics import METRICS, Named
@@ -86,7 +86,7 @@ def _metrics(rows: Rows, options: SweepOptions) -> list[Metric]:
     implied = [metric.name for metric in asked if (metric.per_class and metric.option) or metric.name == "ece"]
     metrics = named_metrics(options.metrics or [*_DEFAULT_METRICS, *implied], rows)
     for metric in metrics:
-        if metric.from_scores and (error := obstacle(metric, rows, options)):
+        if (metric.from_scores or metric.name == "answer_rate") and (error := obstacle(metric, rows, options)):
             raise error
         if metric.from_scores and not metric.per_class and options.prevalence is not None:
             raise InputError(
@@ -107,7 +107,7 @@ def _grid(rows: Rows, options: SweepOptions, classes: int, limits: Limits) -> Fl
         return None
     scores = rows.models[0].scores
     assert scores is not None
-    low, high = (0.0, 1.0) if are_probabilities(scores) else (scores.min(), scores.max())
+    low, high = (0.0, 1.0) if rows.models[0].has_probabilities else (scores.min(), scores.max())
     # Dividing gives 0.3 where linspace gives 0.30000000000000004, which a score of 0.3 would not reach.
     along = np.arange(options.steps) / (options.steps - 1)
     return np.unique(np.clip(low * (1 - along) + high * along, low, high))[::-1]

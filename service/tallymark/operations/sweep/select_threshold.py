@@ -31,7 +31,9 @@ from tallymark.schemas.checks import parse_check
 from tallymark.schemas.options import SweepOptions
 
 _OF_FOUR_COUNTS = {
-    name: each.metric for name, each in NAMES.items() if not each.average and not each.metric.from_scores
+    name: each.metric
+    for name, each in NAMES.items()
+    if not each.average and not each.metric.from_scores and name != "answer_rate"
 }
 
 

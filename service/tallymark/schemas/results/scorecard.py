@@ -17,6 +17,7 @@ class ClassCounts(Shape):
     fp: Omitted[Amount] = None
     fn: Omitted[Amount] = None
     tn: Omitted[Amount] = None
+    invalid: Omitted[Amount] = Field(None, description="With invalid_as_wrong, those of fn whose answer was no class.")
 
 
 class ClassReport(ClassCounts):
