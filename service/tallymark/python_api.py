@@ -1,17 +1,14 @@
 """The five calls, defined once. The functions run them in this process, and the client on a server."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, cast
 
-import numpy as np
-
 from tallymark import operations
-from tallymark.columns.assemble import PREDICTIONS, read_tables
-from tallymark.columns.from_python import FrameTable
 from tallymark.limits import Limits, read_limits
+from tallymark.python_request import request_from
 from tallymark.schemas.jobs import KINDS
 from tallymark.schemas.parsing import refuse_unknown
-from tallymark.schemas.requests import Request, build_request
+from tallymark.schemas.requests import Request
 from tallymark.schemas.results import Comparison, Confusion, Gate, Report, Result, Sweep
 from tallymark.schemas.roles import ROLES
 
@@ -72,37 +69,14 @@ class Calls:
 
     def _call(self, name: str, /, **given: Any) -> Result:
         kind, limits = KINDS[name], read_limits()
+        data = given.pop("data", None)
         given = {key: value for key, value in given.items() if key not in ROLES or value is not None}
         # A result is an object here, so the options of delivery, such as format, are unknown.
-        refuse_unknown(list(given), [*kind.column_keys, *kind.options.model_fields], name)
-        values = {role: given[role] for role in ROLES if role in given}
-        if _is_whole_table(values):
-            table = FrameTable(given.pop("y_true"))
-            spec = kind.parse({key: _plain(value) for key, value in given.items()}, {})
-            return self._run(
-                build_request(spec, limits, read=read_tables(spec, {PREDICTIONS: [table]}, limits)), limits
-            )
-        spec = kind.parse({key: _plain(value) for key, value in given.items() if key not in ROLES}, {})
-        return self._run(build_request(spec, limits, values=values), limits)
+        refuse_unknown(list(given), [key for key in kind.keys if key not in kind.output.model_fields], name)
+        return self._run(request_from(kind, data, given, limits), limits)
 
     def _run(self, request: Request, limits: Limits) -> Result:
         return operations.run(request, limits)
-
-
-def _is_whole_table(values: Mapping[str, Any]) -> bool:
-    """A table beside columns of values is multilabel truth. Beside nothing but names, it holds all the columns."""
-    others = [value for role, value in values.items() if role != "y_true"]
-    names = (each for value in others for each in (value if isinstance(value, list | tuple) else [value]))
-    return len(getattr(values.get("y_true"), "columns", ())) > 1 and all(isinstance(each, str) for each in names)
-
-
-def _plain(value: Any) -> Any:
-    """An option in the types that JSON has. A set stays as it is, to be refused: it has no order."""
-    if isinstance(value, np.generic):
-        return value.item()
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    return [_plain(each) for each in value] if isinstance(value, list | tuple | range) else value
 
 
 _HERE = Calls()

@@ -15,7 +15,8 @@ HEADROOM = 160 * 2**20
 
 def outcome(path, media_type, settings):
     try:
-        return f"{len(read(path.read_bytes(), media_type, limits=Limits(**settings), worst=1, missing='drop').columns)} rows"
+        request = read(path.read_bytes(), media_type, limits=Limits(**settings), worst=1, missing="drop")
+        return f"{len(request.columns)} rows"
     except InputError as error:
         return f"{error.code}: {error.detail}"
     except MemoryError:

@@ -246,5 +246,12 @@ def test_clean_data_raises_no_doubt(seed):
 def test_the_examples_raise_no_doubt():
     for name in ("iris", "digits", "breast_cancer"):
         table = pd.read_csv(EXAMPLES / f"{name}.csv")
-        asked = {"pos_label": "malignant"} if name == "breast_cancer" else {}
-        assert settling(tallymark.gate(table, checks="accuracy > 0", strict=True, **asked)) == {}
+        asked = {"breast_cancer": {"pos_label": "malignant"}, "digits": {"y_score": list("0123456789")}}.get(name, {})
+        assert (
+            settling(
+                tallymark.gate(
+                    table, checks="accuracy > 0" if name == "iris" else "roc_auc_macro > 0", strict=True, **asked
+                )
+            )
+            == {}
+        )

@@ -17,6 +17,7 @@ def main() -> NoReturn:
     except KeyboardInterrupt:
         status = 130
     except Exception:
-        traceback.print_exc()
+        if sys.stderr is not None:
+            traceback.print_exc()
         status = CRASHED
     sys.exit(status)

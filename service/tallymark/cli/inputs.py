@@ -8,13 +8,13 @@ from itertools import chain, islice
 import numpy as np
 
 from tallymark.cli.progress import Watch, watching
-from tallymark.cli.shards import Shard, find_shards
 from tallymark.columns import Columns
 from tallymark.columns.assemble import BATCH, PREDICTIONS, Size, read_tables, stream_tables
 from tallymark.core.arrays import Ints
 from tallymark.core.columns import LabelLists, Labels
 from tallymark.errors import Fault, InputError
 from tallymark.limits import ENV_PREFIX, Limits
+from tallymark.readers.shards import Shard, find_shards
 from tallymark.schemas.jobs import Spec
 from tallymark.schemas.requests import Request, build_request
 from tallymark.tally.accumulate import Tally

@@ -91,7 +91,7 @@ def _formats(spec: Spec, paths: Sequence[Path]) -> tuple[Format, dict[Path, Form
             )
     if "junit" in written.values() and spec.kind.result is not Gate:
         raise InputError("unknown_output", "Only the gate has a JUnit form. Choose an --output other than .xml.")
-    if printed == "png" and sys.stdout.isatty():
+    if printed == "png" and sys.stdout and sys.stdout.isatty():
         raise InputError("unknown_output", "A terminal cannot show a PNG. Use --output FILE.png in place of --format.")
     return printed, written
 

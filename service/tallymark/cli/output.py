@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, TextIO
@@ -20,7 +20,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             with path.open("wb") as file:
                 yield file
             return
-        target = path.resolve()
+        target = Path(os.path.realpath(path))
         target.parent.mkdir(parents=True, exist_ok=True)
         draft = target.with_name(f".tallymark-{os.urandom(8).hex()}.tmp")
         try:
@@ -40,12 +40,27 @@ def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[str | Path]) ->
             raise InputError("conflicting_option", f"{quote(path, 200)} is an input. Choose another --output.")
 
 
+def refuse_writing_into(names: Sequence[str], output: Path) -> None:
+    """The next run would take such an output for a shard, and count every row twice."""
+    from tallymark.readers.shards import is_hidden
+
+    target = Path(os.path.realpath(output))
+    for folder in (Path(os.path.realpath(name)) for name in names if name != "-"):
+        if target.is_relative_to(folder) and not any(map(is_hidden, target.relative_to(folder).parts)):
+            raise InputError(
+                "conflicting_option", f"{quote(output, 200)} is among the inputs. Choose another --output."
+            )
+
+
 def print_bytes(data: bytes) -> None:
     """To standard output. A reader that has seen enough, such as `head`, is no error."""
     if sys.stdout is None:
         return
     try:
-        sys.stdout.buffer.write(data)
+        rest = memoryview(data)
+        while rest:
+            # Unbuffered, a write to a pipe may take only part, and a non-blocking one none.
+            rest = rest[sys.stdout.buffer.write(rest) or 0 :]
         sys.stdout.buffer.flush()
     except OSError as error:
         _silence(sys.stdout)
@@ -55,6 +70,9 @@ def print_bytes(data: bytes) -> None:
 
 def tell(*lines: str) -> None:
     """To standard error, with control characters made harmless."""
+    # With no file, print would write to standard output.
+    if sys.stderr is None:
+        return
     try:
         print(*map(visible, lines), sep="\n", file=sys.stderr, flush=True)
     except OSError:

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, NoReturn
 import typer
 
 from tallymark.cli.output import tell
-from tallymark.cli.shards import Shard
 from tallymark.errors import quote
+from tallymark.readers.shards import Shard
 from tallymark.render.cells import visible
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ class Watch:
 
     def advance(self, rows: int) -> None:
         self._rows += rows
-        if self._shard is None or self._rows < _ROWS_BEFORE_BAR or not sys.stderr.isatty():
+        if self._shard is None or self._rows < _ROWS_BEFORE_BAR or not (sys.stderr and sys.stderr.isatty()):
             return
         self._bar = self._bar or self._stack.enter_context(_new_bar(self._total_bytes))
         self._expected_rows = self._expected_rows or _expected_rows(self._shard)

@@ -7,7 +7,7 @@ import typer
 
 from tallymark.cli.config import read_config
 from tallymark.cli.flags import with_flags
-from tallymark.cli.output import refuse_overwriting, replacing, tell
+from tallymark.cli.output import refuse_overwriting, refuse_writing_into, replacing, tell
 from tallymark.errors import InputError, quote
 from tallymark.limits import read_limits
 from tallymark.schemas.options import ColumnNames, Options
@@ -35,7 +35,6 @@ def tally(
     # Imported late, so that --help needs no pyarrow.
     from tallymark.cli.inputs import read_tally
     from tallymark.cli.progress import watching
-    from tallymark.cli.shards import refuse_writing_into
     from tallymark.cli.tally_files import WRITERS, summary
     from tallymark.tally.accumulate import TALLY
 

@@ -50,9 +50,10 @@ class FrameTable:
     """A data frame or an Arrow table, to be read as a file is."""
 
     def __init__(self, value: Any) -> None:
-        frame = _frame(value)
+        frame = None if type(value).__name__ == "LazyFrame" else _frame(value)
         if frame is None:
-            raise InputError("invalid_value", f"A {type(value).__name__} is not a table. Give a data frame.")
+            detail = f"A {type(value).__name__} is not a table. Give a pandas, Polars or Arrow table, or a path."
+            raise InputError("invalid_value", detail)
         self.header, self._columns = Header(list(frame)), list(frame.values())
         self.rows: int | None = len(value)
 
@@ -74,8 +75,13 @@ def _frame(value: Any) -> dict[str, Any] | None:
     return columns
 
 
+def named_columns(value: Any) -> dict[str, Any] | None:
+    """The columns of a mapping, a data frame or an Arrow table."""
+    return {str(name): each for name, each in value.items()} if isinstance(value, Mapping) else _frame(value)
+
+
 def _slices(value: Any) -> dict[str, Any]:
-    columns = {str(name): each for name, each in value.items()} if isinstance(value, Mapping) else _frame(value)
+    columns = named_columns(value)
     if columns is None:
         raise InputError("invalid_value", 'slices must map names to columns, as in {"region": regions}.')
     return columns
@@ -132,6 +138,11 @@ def _unwrapped(value: Any) -> Any:
             if "pandas." not in str(array.type):
                 return array
         return [each if type(each).__name__ not in ("Interval", "Period") else str(each) for each in value]
+    if library == "torch":
+        if value.device.type != "cpu":
+            raise InputError("invalid_value", f"A tensor is on the device {value.device}. Call .cpu() on it first.")
+        # numpy has no bfloat16, and a tensor that records gradients does not convert.
+        return (value.float() if "bfloat" in str(value.dtype) else value).detach().numpy()
     if hasattr(value, "toarray"):
         return value.toarray()
     return np.asarray(value) if hasattr(value, "__array__") else value

@@ -24,7 +24,7 @@ def confusion(columns: Columns, options: ConfusionOptions, limits: Limits) -> Co
     if rows.models[0].predicted is None:
         raise InputError(
             "threshold_required",
-            "The scores are not within [0, 1], so 0.5 is no natural cut. Set threshold, or score_type=logit for logits.",
+            "The scores are not within [0, 1], so 0.5 is no natural cut. Set threshold, or score_type=logit.",
             options=["threshold", "score_type=logit"],
         )
     cells = Cells.of(rows)

@@ -76,7 +76,9 @@ class Request(Options, Output):
         context = _context(info)
         given = {name: column for name in self.kind.roles if (column := getattr(self, name)) is not None}
         slices = given.pop("slices", {})
-        columns = replace(context.read, by_name={**context.read.by_name, **given}, slices=slices)
+        columns = replace(
+            context.read, by_name={**context.read.by_name, **given}, slices={**context.read.slices, **slices}
+        )
         if "y_true" not in given:
             raise _no_truth()
         columns = read_cells(with_ids_checked(columns, self), self)
@@ -123,7 +125,7 @@ def build_request(
 ) -> Request:
     """From the `values` of columns, from columns that were `read` from tables, or from both. Raises InputError."""
     context = _Context(Budget(limits), Columns({}) if read is None else read)
-    columns = {**context.read.by_name, "slices": context.read.slices or None, **(values or {})}
+    columns = {**context.read.by_name, **(values or {})}
     payload = {
         **{name: getattr(group, name) for group in (spec.options, spec.output) for name in group.model_fields_set},
         **{name: columns[name] for name in spec.roles if columns.get(name) is not None},

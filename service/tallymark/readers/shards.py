@@ -1,11 +1,14 @@
-"""The files that a command's arguments stand for, with folders read as Spark and Hive write them."""
+"""The files that some paths stand for, with folders read as Spark and Hive write them."""
 
 import atexit
+import glob
+import os
 import shutil
+import stat
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -47,11 +50,10 @@ class Shard(Source):
 def find_shards(names: Sequence[str], slices: Collection[str]) -> list[Shard]:
     """Folders in the path as typed were not necessarily written with the data, so they supply `slices` only."""
     shards: list[Shard] = []
-    for name in [name for name in names if not Path(name).name.startswith(_MARKERS)] or names:
+    paths = [path for name in names for path in _expanded(name)]
+    for name in [name for name in paths if not Path(name).name.startswith(_MARKERS)] or paths:
         try:
-            shards += (
-                [Shard("standard input", _copy_of(sys.stdin.buffer))] if name == "-" else _shards_at(Path(name), slices)
-            )
+            shards += [_standard_input()] if name == "-" else _shards_at(Path(name), slices)
         except OSError as error:
             raise InputError(
                 "unreadable", f"Cannot read {quote(error.filename or name, 200)}: {error.strerror}."
@@ -63,7 +65,26 @@ def find_shards(names: Sequence[str], slices: Collection[str]) -> list[Shard]:
     return [shard for shard in shards if not shard.is_blank] or shards[:1]
 
 
+def _expanded(name: str) -> list[str]:
+    """Windows' shells leave wildcards to the program, and so does a quoted argument or a Python call."""
+    if os.path.lexists(name) or not any(mark in name for mark in "*?"):
+        return [name]
+    # Brackets are common in the names of folders, and Windows gives them no meaning.
+    return sorted(glob.glob(name.replace("[", "[[]"))) or [name]  # noqa: PTH207
+
+
+def _standard_input() -> Shard:
+    if sys.stdin is None:
+        raise InputError("unreadable", "Standard input is closed. Pipe a table to it, or name a file in place of -.")
+    return Shard("standard input", _copy_of(sys.stdin.buffer))
+
+
 def _shards_at(root: Path, slices: Collection[str]) -> list[Shard]:
+    # Raises for a link that leads nowhere or to itself.
+    root.stat()
+    # A partition or a shard of such a table has the deleted rows too. Any other file may just lie there.
+    if root.is_dir() or root.suffix == ".parquet":
+        _refuse_transaction_logs(root.resolve().parents)
     typed = root.parts if root.is_dir() else root.parts[:-1]
     above = {key: value for key, value in _partitions(typed).items() if folded(key) in map(folded, slices)}
     if not root.is_dir():
@@ -77,19 +98,26 @@ def _shards_at(root: Path, slices: Collection[str]) -> list[Shard]:
     return shards
 
 
-def _data_files(folder: Path) -> Iterator[Path]:
+def _data_files(folder: Path, above: Sequence[Path] = ()) -> Iterator[Path]:
+    if (real := folder.resolve()) in above:
+        raise InputError("unreadable", f"{quote(folder, 200)} is a link to a folder that holds it. Remove the link.")
+    _refuse_transaction_logs([folder])
     for path in sorted(folder.iterdir()):
-        if path.name in _TRANSACTION_LOGS:
+        if not is_hidden(path.name):
+            yield from _data_files(path, [*above, real]) if stat.S_ISDIR(path.stat().st_mode) else [path]
+
+
+def _refuse_transaction_logs(folders: Iterable[Path]) -> None:
+    for folder in folders:
+        if any(os.path.lexists(folder / log) for log in _TRANSACTION_LOGS):
             raise InputError(
                 "unknown_format",
                 f"{quote(folder, 200)} is a Delta or Hudi table, whose files include rows that were deleted. "
                 "Read it with Spark and tallymark.spark.tally, or export it to plain Parquet.",
             )
-        if not _is_hidden(path.name):
-            yield from _data_files(path) if path.is_dir() else [path]
 
 
-def _is_hidden(name: str) -> bool:
+def is_hidden(name: str) -> bool:
     """Spark's rule, by which a partition column may still start with an underscore."""
     return name.startswith(".") or (name.startswith("_") and "=" not in name) or name.endswith(_NOT_DATA)
 
@@ -110,13 +138,3 @@ def _copy_of(stream: BinaryIO) -> Path:
         atexit.register(Path(copy.name).unlink, missing_ok=True)
         shutil.copyfileobj(stream, copy)
     return Path(copy.name)
-
-
-def refuse_writing_into(names: Sequence[str], output: Path) -> None:
-    """The next run would take such an output for a shard, and count every row twice."""
-    target = output.resolve()
-    for folder in (Path(name).resolve() for name in names if name != "-"):
-        if target.is_relative_to(folder) and not any(map(_is_hidden, target.relative_to(folder).parts)):
-            raise InputError(
-                "conflicting_option", f"{quote(output, 200)} is among the inputs. Choose another --output."
-            )
