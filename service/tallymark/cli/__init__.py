@@ -13,7 +13,7 @@ def main() -> NoReturn:
         # Imported here, so that a broken installation counts as a crash too.
         from tallymark.cli.app import run
 
-        status = run(sys.argv[1:])
+        status = run(sys.argv[1:], owns_process=True)
     except KeyboardInterrupt:
         status = 130
     except Exception:

@@ -1,6 +1,7 @@
 """The commands put together, and what each kind of trouble means for the exit status."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Annotated
 
 import typer
@@ -12,6 +13,8 @@ from tallymark.cli.output import print_bytes, tell
 from tallymark.cli.serve import serve
 from tallymark.cli.tally import tally
 from tallymark.errors import Fault, TallymarkError, quote
+from tallymark.limits import read_limits
+from tallymark.memory import cap_memory, refusing_overruns
 from tallymark.schemas.jobs import KINDS
 
 BAD_INPUT = 2
@@ -52,11 +55,12 @@ def create_app() -> typer.Typer:
     return app
 
 
-def run(arguments: Sequence[str]) -> int:
+def run(arguments: Sequence[str], *, owns_process: bool = False) -> int:
     """Run one command line, and give its exit status. Only a bug raises."""
     command = typer.main.get_command(create_app())
     try:
-        return command.main(arguments, prog_name="tallymark", standalone_mode=False) or 0
+        with _memory_capped() if owns_process and set(arguments[:1]) & {*KINDS, "tally"} else nullcontext():
+            return command.main(arguments, prog_name="tallymark", standalone_mode=False) or 0
     except TallymarkError as error:
         tell(*_explained(error))
     except typer.TyperException as error:
@@ -69,6 +73,12 @@ def run(arguments: Sequence[str]) -> int:
             return _PIPE_CLOSED
         raise
     return BAD_INPUT
+
+
+def _memory_capped() -> AbstractContextManager[None]:
+    allowance = read_limits().max_working_bytes
+    cap_memory(allowance)
+    return refusing_overruns(allowance)
 
 
 def _explained(error: TallymarkError) -> list[str]:
