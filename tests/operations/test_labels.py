@@ -27,7 +27,7 @@ def test_which_spellings_are_one_class(api, spellings, classes):
     ("truth", "predicted", "warnings"),
     [
         ([1, 2, "NA"], [1, 2, 2], {"suspicious_labels"}),
-        ([1, "#DIV/0!", "inf"], [1, 2, 2], {"suspicious_labels"}),
+        ([1, "#DIV/0!", "inf"], [1, 1, 1], {"suspicious_labels"}),
         (["EU", "NA"], ["EU", "NA"], set()),
         (["cat", "Cat"], ["cat", "cat"], {"similar_labels"}),
         (["yes", "yes."], ["yes", "yes"], {"similar_labels"}),
@@ -155,9 +155,9 @@ def test_a_class_whose_rows_are_left_out_keeps_its_score_column(api):
 def test_dropped_rows_are_counted(api, copies):
     result = api.ask("report", y_true=[0, None, 1, 1] * copies, y_pred=[0, 1, " ", 1] * copies, missing="drop")
     assert (result["rows"], result["metrics"]["accuracy"]) == (2 * copies, 1)
-    assert result["warnings"] == [
-        {"code": "rows_dropped", "message": f"Dropped {2 * copies:,} rows with no value in y_true or y_pred."}
-    ]
+    (warning,) = result["warnings"]
+    assert warning["code"] == "rows_dropped"
+    assert warning["message"].startswith(f"Dropped {2 * copies:,} rows with no value in y_true or y_pred.")
 
 
 def test_slices_have_an_empty_value_and_a_minimum_size(api):

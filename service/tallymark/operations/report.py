@@ -3,7 +3,6 @@
 import numpy as np
 
 from tallymark.columns import Columns
-from tallymark.core.arrays import are_probabilities
 from tallymark.core.evaluation import evaluate
 from tallymark.errors import InputError
 from tallymark.limits import Limits
@@ -55,9 +54,11 @@ def _worst(prepared: Prepared, columns: Columns, most: int) -> list[Mistake]:
         )
     truth, predicted = np.asarray(rows.truth), np.asarray(model.predicted)
     wrong = np.flatnonzero(truth != predicted)
-    if len(model.scored) == 1:
+    if model.has_confidences:
+        score = sureness = model.scores[wrong, 0]
+    elif len(model.scored) == 1:
         score = model.scores[wrong, 0]
-        middle = model.threshold if model.threshold is not None else 0.5 * are_probabilities(model.scores)
+        middle = model.threshold if model.threshold is not None else 0.5 * model.has_probabilities
         sureness = np.where(predicted[wrong] == rows.positive, score - middle, middle - score)
     else:
         column = np.searchsorted(model.scored, predicted[wrong])
