@@ -3,7 +3,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from tests.visuals.browsing import launched
+from tests.visuals.browsing import SCORES, TRUTH, choose, enter, launched, table, upload
 
 
 @pytest.fixture(scope="module")
@@ -22,8 +22,9 @@ def page(browser):
         tab.set_default_timeout(20_000)
 
         def on_console(message):
-            # Chromium itself logs each refusal from the service. A missing file is a fault all the same.
-            if message.type in ("error", "warning") and not re.search(r"status of (400|401|413|415|422)", message.text):
+            # Chromium itself logs each refusal. A missing file is a fault all the same.
+            refused = re.search(r"status of (400|401|413|415|422|502)|ERR_EMPTY_RESPONSE", message.text)
+            if message.type in ("error", "warning") and not refused:
                 faults.append(message.text)
 
         origins = set()
@@ -34,3 +35,18 @@ def page(browser):
         yield tab
     assert faults == []
     assert len(origins) == 1, origins
+
+
+@pytest.fixture
+def home(page, server):
+    page.goto(server)
+    return page
+
+
+@pytest.fixture
+def spam(home):
+    """The page with a report on scores."""
+    upload(home, table(obs=TRUTH, p=SCORES))
+    choose(home, y_true="obs", y_score="p")
+    enter(home, "#pos_label", "spam")
+    return home

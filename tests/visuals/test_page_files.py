@@ -1,5 +1,3 @@
-import csv
-import io
 import re
 
 import pytest
@@ -15,10 +13,10 @@ def test_the_page_and_all_that_it_loads_are_served_under_a_strict_policy_with_no
             seen.add(path := waiting.pop())
             reply = api.get(path)
             assert reply.status_code == 200, path
-            assert "default-src 'none'" in reply.headers["content-security-policy"]
-            assert "unsafe" not in reply.headers["content-security-policy"]
+            assert "default-src 'none'" in (policy := reply.headers["content-security-policy"])
+            assert ("script-src" if path == "/page/frame.html" else "unsafe") not in policy
             waiting += {f"/page/{name}" for name in re.findall(r'"(?:page|\.)/(\w+\.\w+)"', reply.text)} - seen
-    assert {"/page/theme.css", "/page/threshold.js"} <= seen
+    assert {"/page/theme.css", "/page/threshold.js", "/page/frame.html"} <= seen
 
 
 def test_the_page_is_not_part_of_the_api(api):
@@ -26,8 +24,6 @@ def test_the_page_is_not_part_of_the_api(api):
 
 
 @pytest.mark.parametrize("name", ["breast_cancer.csv", "digits.csv", "iris.csv"])
-def test_an_example_on_the_page_is_some_columns_of_the_one_in_examples(api, name):
+def test_an_example_on_the_page_is_the_one_in_examples(api, name):
     assert f'"{name}"' in api.get("/page/examples.js").text
-    served = list(csv.DictReader(io.StringIO(api.get(f"/page/examples/{name}").text)))
-    source = csv.DictReader(io.StringIO((EXAMPLES / name).read_text()))
-    assert served == [{key: row[key] for key in served[0]} for row in source]
+    assert api.get(f"/page/examples/{name}").content == (EXAMPLES / name).read_bytes()

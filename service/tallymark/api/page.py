@@ -15,11 +15,12 @@ _MEDIA_TYPES = {
     ".svg": "image/svg+xml",
     ".csv": "text/csv",
 }
+_NOTHING = "default-src 'none'; base-uri 'none'; form-action 'none'"
+_OWN_FILES = "script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; frame-src 'self'"
+_PAGE_POLICY = f"{_NOTHING}; {_OWN_FILES}; frame-ancestors 'none'"
+# The page shows HTML reports in this frame. They carry their own styles, and have no script.
+_FRAME_POLICY = f"{_NOTHING}; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'self'"
 _HEADERS = {
-    "Content-Security-Policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
-        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
-    ),
     "X-Content-Type-Options": "nosniff",
     # The scripts import one another, so a cache must not mix two releases.
     "Cache-Control": "no-cache",
@@ -35,8 +36,9 @@ def add_page(app: FastAPI) -> None:
 
 def _serving(file: Path) -> Callable[[Request], Awaitable[Response]]:
     content = file.read_bytes()
+    headers = _HEADERS | {"Content-Security-Policy": _FRAME_POLICY if file.name == "frame.html" else _PAGE_POLICY}
 
     async def page(request: Request) -> Response:
-        return Response(content, media_type=_MEDIA_TYPES[file.suffix], headers=_HEADERS)
+        return Response(content, media_type=_MEDIA_TYPES[file.suffix], headers=headers)
 
     return page

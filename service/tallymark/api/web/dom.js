@@ -2,32 +2,50 @@
 
 export const byId = (id) => document.getElementById(id);
 
-function filled(element, attributes, children) {
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  element.append(...children.flat().filter(Boolean));
+/** Children may be nested in lists, and those that are false or empty are left out. */
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat(Infinity).filter(Boolean));
   return element;
 }
 
-export const html = (tag, attributes = {}, ...children) => filled(document.createElement(tag), attributes, children);
+function made(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  return fill(element, children);
+}
+
+export const html = (tag, attributes = {}, ...children) => made(document.createElement(tag), attributes, children);
 
 export const svg = (tag, attributes = {}, ...children) =>
-  filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+  made(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-export const note = (text) => html("p", { class: "note" }, text);
+export const note = (...text) => html("p", { class: "note" }, text);
 
-export const section = (title, ...children) => html("section", { "aria-label": title }, html("h2", {}, title), ...children);
+export const section = (title, ...children) => html("section", { "aria-label": title }, html("h2", {}, title), children);
 
-export function button(text, onClick) {
-  const element = html("button", { type: "button" }, text);
+export function button(text, onClick, attributes = {}) {
+  const element = html("button", { type: "button", ...attributes }, text);
   element.addEventListener("click", onClick);
   return element;
 }
 
-/** The first cell of each row names it. */
-export function table(header, rows) {
-  const names = header.map((name, column) => html("th", { scope: "col", class: column ? "number" : "" }, name));
-  const lines = rows.map(([name, ...cells]) =>
-    html("tr", {}, html("th", { scope: "row" }, html("div", {}, name)), cells.map((cell) => html("td", {}, cell))),
-  );
-  return html("div", { class: "scroll" }, html("table", {}, html("thead", {}, html("tr", {}, names)), html("tbody", {}, lines)));
+const drawnFrom = new WeakMap();
+
+/** Draws the children again only if `data` has changed, which keeps the focus and an open menu where they are. */
+export function redrawn(element, data, draw) {
+  const key = JSON.stringify(data);
+  if (drawnFrom.get(element) !== key) fill(element, draw());
+  drawnFrom.set(element, key);
+}
+
+/** `choices` are pairs of a value and its text. Without such a `value`, the first is selected. */
+export function offer(select, choices, value = select.value) {
+  redrawn(select, choices, () => choices.map(([each, text]) => new Option(text, each)));
+  select.selectedIndex = Math.max(0, choices.findIndex(([each]) => each === value));
+}
+
+export function save(content, name) {
+  const link = html("a", { href: URL.createObjectURL(new Blob([content])), download: name });
+  link.click();
+  // The download reads the address some time after the click.
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }

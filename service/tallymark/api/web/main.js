@@ -1,137 +1,124 @@
-// From a file to its report: read the columns, ask the routes, and show what they answer.
+// Whenever a choice changes: read the files, ask the question, and show the answer or what stands in its way.
 
-import { chosenNames, chosenOptions, lacking, offerColumns, predictAt, tidy } from "./choices.js";
-import { button, byId } from "./dom.js";
-import { EXAMPLES } from "./examples.js";
-import { causeOf, clearProblems, showProblem } from "./problems.js";
-import { classesSection, confusionSection, metricsSection, slicesSection, summary } from "./report.js";
-import { ask, get, hasToken, Problem, useToken } from "./service.js";
-import { offerTakeaway } from "./takeaway.js";
-import { thresholdSection } from "./threshold.js";
+import { refreshChecks } from "./checks.js";
+import { byId, fill, html, redrawn } from "./dom.js";
+import { fetchExample, refreshFiles } from "./files.js";
+import { refreshForm } from "./form.js";
+import { lacking, readingOptions } from "./options.js";
+import { firstRows, loadPreviews, previewOf } from "./previews.js";
+import { clearProblem, showProblem } from "./problems.js";
+import { answer, QUESTIONS, usedParts } from "./questions.js";
+import { loadReference, routes } from "./reference.js";
+import { hasToken, Problem, useToken } from "./service.js";
+import { changed, files, onChange, recall, state } from "./state.js";
+import { download, offerTakeaway } from "./takeaway.js";
 
-const MATRIX_CLASSES = 16;
-const SLIDER_POINTS = 1000;
-let file, catalog, running, retry;
+const TYPING_PAUSE_MS = 400;
+const main = document.querySelector("main");
+let running, latest;
 
-/** Only the latest step may finish, so that a slow answer never replaces a newer one. */
-async function attempt(step) {
+/** Only the latest update may finish, so that a slow answer never replaces a newer one. */
+function start({ typing = false, arriving = false } = {}) {
   running?.abort();
-  const { signal } = (running = new AbortController());
-  retry = () => attempt(step);
-  clearProblems();
-  setStatus("Working…", true);
+  running = new AbortController();
+  main.setAttribute("aria-busy", true);
+  byId("welcome").hidden = true;
+  if (arriving) show({ status: "Working…" });
+  byId("jump").textContent = "Working…";
+  refresh();
+  latest = update(running.signal, typing).then((outcome) => {
+    if (!outcome) return;
+    show(outcome);
+    main.setAttribute("aria-busy", false);
+    if (arriving && !outcome.isLacking) jump();
+  });
+}
+
+/** Gives what to show, or nothing if a later update has taken over. */
+async function update(signal, typing) {
   try {
-    setStatus(await step(signal));
-  } catch (error) {
-    if (signal.aborted) return;
-    byId("results").hidden = true;
-    setStatus("There is no report yet. The message beside the form says why.");
-    if (!(error instanceof Problem)) throw error;
-    if (error.code === "unauthorized") askForToken();
-    else showProblem(error, causeOf(error));
+    if (typing) await new Promise((resolve) => setTimeout(resolve, TYPING_PAUSE_MS));
+    signal.throwIfAborted();
+    await Promise.all([loadReference(signal), fetchExample(signal)]);
+    await loadPreviews(usedParts(), readingOptions(), signal);
+    signal.throwIfAborted();
+    refresh();
+    if (lacking()) return { status: lacking(), isLacking: true };
+    const result = await answer(signal);
+    signal.throwIfAborted();
+    return { status: `The ${QUESTIONS[state.question].result} is ready.`, result };
+  } catch (problem) {
+    if (signal.aborted) return null;
+    if (!(problem instanceof Problem)) throw problem;
+    refresh();
+    return { status: `There is no ${QUESTIONS[state.question].result} yet.`, problem };
   }
 }
 
-function setStatus(text, busy = false) {
-  byId("status").textContent = text;
-  byId("results").setAttribute("aria-busy", busy);
+function refresh() {
+  const offered = Object.keys(QUESTIONS).filter((route) => route in routes);
+  const choice = (route) => html("label", {}, html("input", { type: "radio", name: "question", value: route }), QUESTIONS[route].title);
+  redrawn(byId("questions"), offered, () => offered.map(choice));
+  byId("choices").hidden = !offered.length;
+  for (const radio of byId("questions").querySelectorAll("input")) radio.checked = radio.value === state.question;
+  refreshFiles();
+  refreshForm();
+  refreshChecks();
+}
+
+function show({ status, result, problem }) {
+  const focused = document.activeElement;
+  const needsToken = problem?.code === "unauthorized";
+  byId("status").textContent = status;
+  byId("jump").textContent = problem ? `${status} See why ↓` : result ? `${status} See it ↓` : status;
+  byId("results").hidden = !result;
+  byId("token-form").hidden = !needsToken;
+  clearProblem();
+  if (needsToken) askForToken();
+  else if (problem) showProblem(problem, () => start());
+  if (result) {
+    result.show();
+    offerTakeaway(result.requests);
+  }
+  const shown = usedParts().flatMap((part) => files[part]);
+  redrawn(byId("first-rows"), [!result, shown.map((file) => [file.name, previewOf(file)])], () => shown.map((file) => firstRows(file, !result)));
+  // A control within the result has been replaced by its like.
+  if (focused.id && !focused.isConnected) byId(focused.id)?.focus();
 }
 
 function askForToken() {
-  byId("token-form").hidden = false;
+  if (hasToken()) fill(byId("problem"), "The service did not accept that token.");
   byId("token").focus();
-  if (hasToken()) showProblem(new Problem({ detail: "The service did not accept that token." }), "token");
 }
 
-async function load(chosen, signal, { options = {}, credit = "" } = {}) {
-  file = chosen;
-  byId("file-name").textContent = file.name;
-  byId("credit").textContent = credit;
-  byId("choices").hidden = byId("results").hidden = byId("welcome").hidden = true;
-  offerColumns((await ask("page/columns", file, {}, signal)).columns, options);
-  return judge(signal);
+/** On a phone the result is below the form, and out of sight. */
+function jump() {
+  if (main.getBoundingClientRect().top > innerHeight / 2) main.scrollIntoView();
 }
 
-/** Returns what to tell the user. */
-async function judge(signal) {
-  tidy();
-  if (lacking()) {
-    byId("results").hidden = true;
-    return lacking();
-  }
-  catalog ??= (await (await get("catalog", signal)).json()).metrics;
-  const report = await ask("report", file, chosenOptions(), signal);
-  const requests = requestsFor(chosenOptions(), report);
-  const confusion = requests.confusion && (await ask("confusion", file, requests.confusion, signal));
-  const sweep = requests.sweep && (await ask("sweep", file, requests.sweep, signal));
-  const sections = [
-    summary(report, [...(sweep?.warnings ?? []), ...report.warnings], catalog),
-    sweep && thresholdSection(sweep, report, useThreshold),
-    confusion && confusionSection(confusion),
-    classesSection(report),
-    report.slices && slicesSection(report),
-    metricsSection(report, catalog),
-  ];
-  byId("report").replaceChildren(...sections.filter(Boolean));
-  offerTakeaway(file, requests);
-  byId("results").hidden = false;
-  return "The report is ready.";
+/** Waits for the screen to catch up with the form, so that a download is never of an earlier result. */
+async function downloadShown(format) {
+  for (let awaited; awaited !== latest; ) await (awaited = latest);
+  if (!byId("results").hidden) await download(format);
 }
 
-/** The report says which other routes have something to add. Each takes only some of the options. */
-function requestsFor(options, report) {
-  const { slices, confidence, threshold, y_pred, ...shared } = options;
-  const requests = { report: options };
-  if (report.task !== "multilabel" && "tp" in report.classes[0]) {
-    const { slices, confidence, ...confusion } = options;
-    requests.confusion = report.classes.length > MATRIX_CLASSES ? { ...confusion, sparse: true } : confusion;
-  }
-  const binary = report.task === "binary";
-  if (chosenNames("y_score").length && (!binary || "pos_label" in report)) {
-    requests.sweep = binary ? { ...shared, max_points: SLIDER_POINTS } : shared;
-  }
-  return requests;
-}
-
-async function useThreshold(threshold) {
-  predictAt(threshold);
-  await attempt(judge);
-  // The button that was pressed has been replaced.
-  byId("slider")?.focus();
-}
-
-function loadFile(chosen) {
-  if (chosen) attempt((signal) => load(chosen, signal));
-}
-
-for (const example of EXAMPLES) {
-  const step = async (signal) => {
-    const content = await (await get(`page/examples/${example.file}`, signal)).blob();
-    return load(new File([content], example.file), signal, example);
-  };
-  byId("examples").append(button(example.name, () => attempt(step)));
-}
-
-byId("file").addEventListener("change", ({ target }) => {
-  loadFile(target.files[0]);
-  // So that choosing the same file again, once it is corrected, is a change too.
-  target.value = "";
+byId("questions").addEventListener("change", ({ target }) => {
+  state.question = target.value;
+  changed();
 });
-byId("choices").addEventListener("change", () => attempt(judge));
 byId("choices").addEventListener("submit", (event) => event.preventDefault());
+byId("jump").addEventListener("click", () => main.scrollIntoView());
 byId("token-form").addEventListener("submit", (event) => {
   event.preventDefault();
   useToken(byId("token").value.trim());
   byId("token-form").reset();
-  byId("token-form").hidden = true;
-  byId("file").focus();
-  retry();
+  start();
 });
-for (const name of ["dragover", "dragleave", "drop"]) {
-  document.addEventListener(name, (event) => {
-    if (!event.dataTransfer.types.includes("Files")) return;
-    event.preventDefault();
-    byId("drop").classList.toggle("over", name === "dragover");
-    if (name === "drop") loadFile(event.dataTransfer.files[0]);
-  });
+for (const each of document.querySelectorAll("[data-format]")) {
+  each.addEventListener("click", () => downloadShown(each.dataset.format));
 }
+
+onChange(start);
+await recall();
+if (files.predictions.length || state.example) start({ arriving: true });
+else if (state.fileNames.length) byId("status").textContent = `Your choices are kept. Choose ${state.fileNames.join(" and ")} again to go on.`;

@@ -2,10 +2,15 @@
 
 import { html } from "./dom.js";
 import { amount } from "./numbers.js";
+import { scrolling } from "./table.js";
+
+const LONGEST_HEADING = 12;
 
 /** `captions` optionally names each cell. */
 export function matrix(labels, counts, captions) {
-  const heading = (label, scope) => html("th", { scope, title: label }, html("span", {}, label));
+  // A label is never cut. Long ones are written once, beside their rows, and the columns go by number.
+  const numbered = labels.some((label) => label.length > LONGEST_HEADING);
+  const number = (place) => numbered && html("i", {}, `#${place + 1}`);
   const rows = counts.map((row, actual) => {
     const total = row.reduce((sum, count) => sum + count);
     const cells = row.map((count, predicted) => {
@@ -17,15 +22,17 @@ export function matrix(labels, counts, captions) {
       return cell;
     });
     const axis = html("th", { scope: "rowgroup", rowspan: labels.length, class: "axis" }, html("span", {}, "Actual"));
-    return html("tr", {}, actual === 0 && axis, heading(labels[actual], "row"), cells);
+    const heading = html("th", { scope: "row" }, html("span", {}, html("bdi", {}, labels[actual]), number(actual)));
+    return html("tr", {}, actual === 0 && axis, heading, cells);
   });
+  const heading = (label, place) => html("th", { scope: "col", title: label }, html("span", {}, number(place) || label));
   const head = html(
     "thead",
     {},
     html("tr", {}, html("td", { colspan: 2, rowspan: 2 }), html("th", { colspan: labels.length, class: "axis" }, "Predicted")),
-    html("tr", {}, labels.map((label) => heading(label, "col"))),
+    html("tr", {}, labels.map(heading)),
   );
-  const turned = labels.length > 4 && labels.some((label) => label.length > 4);
+  const turned = !numbered && labels.length > 4 && labels.some((label) => label.length > 4);
   const look = `matrix ${labels.length <= 4 ? "roomy" : ""} ${turned ? "turned" : ""}`;
-  return html("div", { class: "scroll" }, html("table", { class: look }, head, html("tbody", {}, rows)));
+  return scrolling(html("table", { class: look }, head, html("tbody", {}, rows)));
 }

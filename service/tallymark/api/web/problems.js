@@ -1,43 +1,81 @@
-// Each error goes beside the control that can put it right.
+// Errors and warnings in the form's own words, with the controls that settle them.
 
-import { chosenNames, roles } from "./choices.js";
-import { byId, html } from "./dom.js";
+import { namesOf } from "./columns.js";
+import { button, byId, fill, html } from "./dom.js";
+import { reveal } from "./form.js";
+import { askable, suggestionsFor, valueOf } from "./options.js";
+import { choose } from "./state.js";
+import { titleOf } from "./titles.js";
 
-const BY_CODE = {
-  unauthorized: "token",
-  pos_label_required: "pos_label",
-  unknown_label: "pos_label",
-  threshold_required: "threshold",
-  score_labels_required: "y_score",
-  scores_as_labels: "y_pred",
-};
+const MOST_SHORTCUTS = 6;
+// Users' text, which messages put in quotes, or else a word that may be an option's name, with any value.
+const WORDS = /(?<!\w)'(?:[^'\\]|\\.)*'|(?<!\w)"(?:[^"\\]|\\.)*"|\b([a-z]+(?:_[a-z]+)*)(?:=([\w*-]*\w|\S))?/g;
 
-/** The id of the control at fault. */
-export function causeOf({ code, message, errors }) {
-  if (code === "unauthorized" || byId("choices").hidden) return BY_CODE[code] ?? "file";
-  if (code === "limit_exceeded" && message.includes("leave out confidence")) return "confidence";
+const split = (option) => option.match(/^(\w+)(?:=(.*))?$/s)?.slice(1) ?? [option];
+
+function setting(name, value) {
+  if (askable().get(name).type === "boolean") return `${titleOf(name)}: ${value === "true" ? "on" : "off"}`;
+  return `${titleOf(name)}: ${value}`;
+}
+
+/** The message, with each option called what the form calls it. A plain word is an option only before a value. */
+function reworded(message) {
+  const pieces = [];
+  let done = 0;
+  for (const { 0: text, 1: name, 2: value, index } of message.matchAll(WORDS)) {
+    if (!askable().has(name) || !(value || name.includes("_"))) continue;
+    const isExample = !value || /^[A-Z]+$/.test(value);
+    pieces.push(message.slice(done, index), html("b", {}, isExample ? titleOf(name) : setting(name, value)));
+    done = index + text.length;
+  }
+  return [...pieces, message.slice(done)];
+}
+
+/** Buttons that set an option to a likely value, or else go to its control. */
+function remedies(options) {
+  const shown = reveal(options.map((each) => split(each)[0]));
+  const buttons = options.map(split).filter(([name]) => shown.includes(name)).flatMap(([name, value]) => {
+    const option = askable().get(name);
+    const values = value === undefined ? suggestionsFor(option) : [value];
+    const goThere = button(`Go to ${titleOf(name)}`, () => byId(name).focus());
+    if (!values.length || (values.length > MOST_SHORTCUTS && name !== "encoding")) return [goThere];
+    const earlier = option.group === "columns" ? [] : [valueOf(name)].flat().filter(Boolean);
+    const given = (each) => (option.isList || option.group === "columns" ? [...earlier, each].filter(Boolean) : each);
+    return values.map((each) => button(setting(name, each || "none"), () => choose({ [name]: given(each) })));
+  });
+  return buttons.length > 0 && html("div", { class: "row remedies" }, buttons);
+}
+
+/** The roles that hold the column at fault. Any text is a label, so the last and strictest is the one that refused. */
+function rolesAtFault({ errors }) {
   const column = errors[0]?.column;
-  // One column can have two roles. Any text is a label, so the later, stricter role is the one that refused it.
-  const byColumn = roles.findLast((role) => role !== "slices" && (role === column || chosenNames(role).includes(column)));
-  const byOption = code.endsWith("_option") && ["threshold", "pos_label", ...roles].find((name) => message.includes(name));
-  const sliced = code === "limit_exceeded" && message.includes("slices") && "slices";
-  const cause = BY_CODE[code] ?? (byColumn || byOption || sliced || "file");
-  return byId(cause).closest("[hidden]") ? "file" : cause;
+  const roles = [...askable().values()].filter(({ name, group }) => group === "columns" && name !== "slices");
+  return roles.map(({ name }) => name).filter((role) => role === column || namesOf(role).includes(column)).slice(-1);
 }
 
-export function showProblem(problem, cause) {
+export function describeProblem(problem) {
   // The first place is already in the message.
-  const places = problem.errors
-    .slice(1, 4)
-    .map(({ message, line }) => html("li", {}, line ? `Line ${line}: ${message}` : message));
-  const box = byId(`${cause}-error`);
-  box.replaceChildren(html("p", {}, problem.message), places.length ? html("ul", {}, places) : "");
-  box.closest("details")?.setAttribute("open", "");
-  byId(cause).setAttribute("aria-invalid", "true");
-  box.scrollIntoView({ block: "nearest" });
+  const places = problem.errors.slice(1, 4).map(({ message, line }) => html("li", {}, line && `Line ${line}: `, reworded(message)));
+  return [html("p", {}, reworded(problem.message)), places.length > 0 && html("ul", {}, places)];
 }
 
-export function clearProblems() {
-  for (const box of document.querySelectorAll(".error")) box.replaceChildren();
+/** The message goes where the result would be, so the form never moves under the pointer. */
+export function showProblem(problem, retry) {
+  const atFault = rolesAtFault(problem);
+  const options = problem.options.length ? problem.options : atFault;
+  fill(byId("problem"), describeProblem(problem), remedies(options), problem.passing && button("Try again", retry));
+  const [cause] = reveal([...atFault, ...options.map((each) => split(each)[0])]);
+  byId(cause)?.setAttribute("aria-invalid", "true");
+  byId(cause)?.setAttribute("aria-errormessage", "problem");
+}
+
+export function clearProblem() {
+  fill(byId("problem"));
   for (const control of document.querySelectorAll("[aria-invalid]")) control.removeAttribute("aria-invalid");
+}
+
+export function warningList(warnings) {
+  const distinct = [...new Map(warnings.map((warning) => [warning.code, warning])).values()];
+  const item = ({ code, message, options = [] }) => html("li", {}, reworded(message), " ", html("code", {}, code), remedies(options));
+  return distinct.length > 0 && html("ul", { class: "warnings", "aria-label": "Warnings" }, distinct.map(item));
 }

@@ -1,46 +1,75 @@
 // The report: the answer first, then warnings, then the detail.
 
-import { html, note, section, table } from "./dom.js";
+import { html, note, section } from "./dom.js";
 import { matrix } from "./matrix.js";
 import { amount, metric, span } from "./numbers.js";
+import { metrics as catalog } from "./reference.js";
+import { table } from "./table.js";
 
-const HEADLINE = ["accuracy", "precision", "recall", "f1", "roc_auc", "average_precision"];
-const MOST_ROWS = 100;
+const OF_CLASSES = ["accuracy", "precision", "recall", "f1", "roc_auc", "average_precision"];
+const HEADLINES = {
+  spans: ["f1", "precision", "recall", "accuracy"],
+  ranking: ["ndcg", "average_precision", "reciprocal_rank", "ndcg_at_k", "recall_at_k", "r_precision"],
+};
+const UNITS = { spans: ["sentence", "sentences"], ranking: ["query", "queries"] };
+// The service counts these as 0 when there is nothing to measure, which would pass for the worst result.
+const MEASURED = { recall: ({ support }) => support > 0, f1: ({ support }) => support > 0, precision: ({ tp, fp }) => tp + fp > 0 };
 
-/** The key of a metric's one number: the positive class's where there is one, else the macro average. */
-const keyOf = (name, { metrics }) => [name, `${name}_macro`].find((key) => key in metrics);
+const averageOf = ({ task }) => (task === "spans" ? "micro" : "macro");
 
-const headline = (report) => HEADLINE.filter((name) => keyOf(name, report));
+/** The key of a metric's one number: the positive class's where there is one, else the usual average. */
+const keyOf = (name, report) => [name, `${name}_${averageOf(report)}`].find((key) => key in report.metrics);
 
-const figure = ({ metrics, intervals }, key) => [metric(metrics[key]), html("small", {}, span(intervals[key]))];
+function headline(report) {
+  const usual = (HEADLINES[report.task] ?? OF_CLASSES).map((name) => keyOf(name, report)).filter(Boolean);
+  return usual.length ? usual : Object.keys(report.metrics).slice(0, OF_CLASSES.length);
+}
 
-export function summary(report, warnings, catalog) {
-  const averaged = !("pos_label" in report);
+const entryOf = (key) => catalog.find(({ name }) => name === key) ?? catalog.findLast(({ name }) => name === key.replace(/_[a-z]+$/, ""));
+
+/** `counts` are those of the class that the scorecard's bare names are about, if there is one. */
+function valueOf(card, key, counts) {
+  const unmeasured = card.undefined?.includes(key) || (counts && key in MEASURED && !MEASURED[key](counts));
+  return unmeasured ? null : (card.metrics[key] ?? null);
+}
+
+const positiveIn = (card, report) => card.classes.find(({ label }) => label === report.pos_label);
+
+const overall = (card, key, report) => valueOf(card, key, positiveIn(card, report));
+
+const figure = (value, interval) => [metric(value), value !== null && html("small", {}, span(interval))];
+
+const metricColumn = (key, value) => ({ name: key, key: value, cell: (card) => figure(value(card), card.intervals[key]) });
+
+const amountColumn = (name, key) => ({ name, key, cell: (entry) => amount(key(entry)) });
+
+const textColumn = (name, key) => ({ name, key, cell: (entry) => key(entry) || "(empty)", isText: true });
+
+const metricsColumn = (name) => ({ name, key: (entry) => entry[name] ?? null, cell: (entry) => metric(entry[name]) });
+
+export function summary(report, ...notices) {
+  const keys = headline(report);
+  const average = `_${averageOf(report)}`;
   const facts = [
-    `${amount(report.rows)} ${report.rows === 1 ? "row" : "rows"}`,
+    `${amount(report.rows)} ${(UNITS[report.task] ?? ["row", "rows"])[report.rows === 1 ? 0 : 1]}`,
+    "groups" in report && `${amount(report.groups)} groups`,
     report.task,
-    averaged ? "macro averages over the classes" : `positive class ${report.pos_label}`,
+    "pos_label" in report && `positive class ${report.pos_label}`,
+    keys.some((key) => key.endsWith(average)) && `${averageOf(report)} averages over the classes`,
     "threshold" in report && `threshold ${report.threshold}`,
     "confidence" in report && `${report.confidence * 100}% intervals`,
   ];
-  const tiles = headline(report).map((name) => {
-    const key = keyOf(name, report);
+  const tiles = keys.map((key) => {
+    const value = overall(report, key, report);
     return html(
       "div",
-      { title: catalog.find((each) => each.name === name).description },
-      html("dt", {}, averaged ? name : key),
-      html("dd", { class: "value" }, metric(report.metrics[key])),
-      html("dd", { class: "span" }, span(report.intervals[key])),
+      { title: entryOf(key)?.description ?? "" },
+      html("dt", {}, "pos_label" in report ? key : key.replace(average, "")),
+      html("dd", { class: "value" }, metric(value)),
+      html("dd", { class: "span" }, value !== null && span(report.intervals[key])),
     );
   });
-  const messages = new Map(warnings.map(({ code, message }) => [code, message]));
-  const items = [...messages].map(([code, message]) => html("li", {}, `${message} `, html("code", {}, code)));
-  return section(
-    "Report",
-    note(facts.filter(Boolean).join(" · ")),
-    html("dl", { class: "tiles" }, tiles),
-    items.length > 0 && html("ul", { class: "warnings", "aria-label": "Warnings" }, items),
-  );
+  return section("Report", note(facts.filter(Boolean).join(" · ")), html("dl", { class: "tiles" }, tiles), notices);
 }
 
 export function confusionSection({ labels, pos_label: positive, threshold, matrix: counts, top_confusions: mistakes }) {
@@ -51,40 +80,78 @@ export function confusionSection({ labels, pos_label: positive, threshold, matri
     const ordered = (items) => (labels.length === 2 && labels[1] === positive ? items.toReversed() : items);
     return section("Confusion matrix", key, matrix(ordered(labels), ordered(counts).map(ordered)));
   }
-  // Isolated, so that right-to-left labels do not swap sides of the arrow.
-  const pair = (cell) => [html("bdi", {}, cell.y_true), " → ", html("bdi", {}, cell.y_pred)];
-  const rows = mistakes.map((cell) => [pair(cell), amount(cell.count)]);
+  const columns = [
+    textColumn("actual", (cell) => cell.y_true),
+    textColumn("predicted", (cell) => cell.y_pred),
+    amountColumn("count", (cell) => cell.count),
+  ];
   return section(
     "Commonest mistakes",
     note(`${amount(labels.length)} classes are too many for a matrix. The HTML of /confusion draws the most confused.`),
-    rows.length ? table(["actual → predicted", "count"], rows) : html("p", {}, "There are no mistakes."),
+    mistakes.length ? table(columns, mistakes) : html("p", {}, "There are no mistakes."),
   );
 }
 
-function listed(title, entries, header, row) {
-  const cut = entries.length > MOST_ROWS && note(`The first ${MOST_ROWS} of ${amount(entries.length)}. The JSON has them all.`);
-  return section(title, cut, table(header, entries.slice(0, MOST_ROWS).map(row)));
+function classesSection({ classes }) {
+  const keys = OF_CLASSES.filter((name) => classes.some(({ metrics }) => name in metrics));
+  const measures = keys.map((key) => metricColumn(key, (each) => valueOf(each, key, each)));
+  const columns = [textColumn("class", (each) => each.name ?? each.label), ...measures, amountColumn("support", (each) => each.support)];
+  // A few classes are easier to find in their own order.
+  const worstBy = classes.length > 20 && (measures.find(({ name }) => name === "f1") ?? measures[0]);
+  return section("By class", worstBy && note(`The lowest ${worstBy.name} comes first.`), table(columns, classes, worstBy));
 }
 
-export function classesSection({ classes }) {
-  const keys = HEADLINE.filter((name) => classes.some(({ metrics }) => name in metrics));
-  const row = (each) => [each.label, ...keys.map((key) => figure(each, key)), amount(each.support)];
-  return listed("By class", classes, ["class", ...keys, "support"], row);
+function slicesSection(report, column, slices) {
+  const measures = headline(report).map((key) => metricColumn(key, (each) => overall(each, key, report)));
+  const positives = positiveIn(report, report) && amountColumn("positives", (each) => positiveIn(each, report)?.support ?? 0);
+  const columns = [textColumn(column, (each) => each.value), ...measures, positives, amountColumn("rows", (each) => each.rows)];
+  const worstBy = !slices[0].bucket && entryOf(measures[0]?.name ?? "")?.better === "higher" && measures[0];
+  const judged = slices.filter(({ skipped }) => !skipped);
+  return section(
+    `By ${column}`,
+    note(
+      worstBy && `The lowest ${worstBy.name} comes first. `,
+      "n/a means that there is nothing to measure.",
+      judged.length < slices.length && ` Left out as too small: ${amount(slices.length - judged.length)}.`,
+    ),
+    table(columns.filter(Boolean), judged, worstBy),
+  );
 }
 
-export function slicesSection(report) {
-  const keys = headline(report).map((name) => keyOf(name, report));
-  const row = (each) => [each.value || "(empty)", ...keys.map((key) => figure(each, key)), amount(each.rows)];
-  return listed("By slice", report.slices, [report.slices[0].column, ...keys, "rows"], row);
+function weakSection({ weak_slices: weak }) {
+  const columns = [
+    textColumn("slice", (each) => `${each.column} = ${each.value || "(empty)"}`),
+    textColumn("metric", (each) => each.metric),
+    ...["inside", "outside", "p_value"].map(metricsColumn),
+    amountColumn("rows", (each) => each.rows),
+  ];
+  return section("Weak slices", note("These are worse than the other rows by more than chance allows."), table(columns, weak));
 }
 
-export function metricsSection(report, catalog) {
-  const rows = catalog
-    .filter(({ name }) => keyOf(name, report))
-    .map(({ name, description }) => {
-      const key = keyOf(name, report);
-      return [[key, html("span", { class: "note meaning" }, description)], figure(report, key)];
-    });
-  const averaged = !("pos_label" in report) && note("A macro average is the plain mean over the classes.");
-  return section("Every metric", averaged, table(["metric", "value"], rows));
+function worstSection({ worst }) {
+  const fields = ["id", "row", "y_true", "y_pred", "score"].filter((field) => field in worst[0]);
+  const columns = fields.map((field) => ({ ...textColumn(field, (each) => String(each[field])), key: (each) => each[field] ?? null }));
+  return section("Worst mistakes", note("Rows count from 0."), table(columns, worst));
+}
+
+/** With `every`, each key is listed, and otherwise one for each metric. */
+function metricsSection(report, every) {
+  const keys = every ? Object.keys(report.metrics) : catalog.map(({ name }) => keyOf(name, report)).filter(Boolean);
+  const columns = [
+    { name: "metric", cell: (key) => [key, html("span", { class: "note meaning" }, entryOf(key)?.description)] },
+    { name: "value", cell: (key) => figure(overall(report, key, report), report.intervals[key]) },
+  ];
+  const averaged = keys.some((key) => key.endsWith("_macro")) && note("A macro average is the plain mean over the classes.");
+  return section("Every metric", averaged, table(columns, keys));
+}
+
+export function detailSections(report, options) {
+  const slices = [...Map.groupBy(report.slices ?? [], ({ column }) => column)];
+  return [
+    report.classes.length > 0 && classesSection(report),
+    report.weak_slices?.length > 0 && weakSection(report),
+    slices.map(([column, ofColumn]) => slicesSection(report, column, ofColumn)),
+    report.worst?.length > 0 && worstSection(report),
+    metricsSection(report, "metrics" in options),
+  ];
 }

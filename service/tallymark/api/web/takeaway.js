@@ -1,54 +1,37 @@
-// The same request as a curl command, and its answer as a file.
+// What is on the screen, as files and as commands.
 
-import { byId, html } from "./dom.js";
-import { clearProblems, showProblem } from "./problems.js";
-import { address, hasToken, post, Problem } from "./service.js";
+import { command, CONFIG, config, curl } from "./commands.js";
+import { byId, fill, offer, save } from "./dom.js";
+import { describeProblem } from "./problems.js";
+import { post, Problem } from "./service.js";
 
-let offered;
+let offered = [];
 
-const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
+const chosen = () => offered.find(({ route }) => route === byId("route").value);
 
-function curl() {
-  const { file, requests } = offered;
-  const route = byId("route").value;
-  // curl gives commas and semicolons a meaning of its own, unless the name is in double quotes.
-  const name = /^[\w.-]+$/.test(file.name) ? file.name : `"${file.name.replace(/["\\]/g, "\\$&")}"`;
-  const lines = [
-    `curl ${quoted(address(route, requests[route]).href)}`,
-    hasToken() && '-H "Authorization: Bearer $TALLYMARK_TOKEN"',
-    `-F ${quoted(`predictions=@${name}`)}`,
-  ];
-  byId("curl").textContent = lines.filter(Boolean).join(" \\\n  ");
+function writeCommands() {
+  for (const [id, write] of Object.entries({ command, config, curl })) byId(id).textContent = write(chosen());
 }
 
-function save(content, name) {
-  const link = html("a", { href: URL.createObjectURL(content), download: name });
-  link.click();
-  // The download reads the address some time after the click.
-  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+/** `requests` are those whose answers are on the screen. */
+export function offerTakeaway(requests) {
+  offered = requests;
+  offer(byId("route"), requests.map(({ route }) => [route, `/${route}`]));
+  byId("route").hidden = requests.length === 1;
+  fill(byId("download-problem"));
+  writeCommands();
 }
 
-async function download(format) {
-  const route = byId("route").value;
-  clearProblems();
+export async function download(format) {
+  const request = chosen();
+  fill(byId("download-problem"));
   try {
-    const reply = await post(route, offered.file, { ...offered.requests[route], format });
-    save(await reply.blob(), `${route}.${format}`);
+    if (format === "toml") save(config(request), CONFIG);
+    else save(await post(request, format), `${request.route}.${format}`);
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
-    showProblem(error, "route");
+    fill(byId("download-problem"), describeProblem(error));
   }
 }
 
-/** `requests` has the options that each route was asked with. */
-export function offerTakeaway(file, requests) {
-  offered = { file, requests };
-  const kept = byId("route").value;
-  byId("route").replaceChildren(...Object.keys(requests).map((route) => new Option(`/${route}`, route, false, route === kept)));
-  curl();
-}
-
-byId("route").addEventListener("change", curl);
-for (const each of document.querySelectorAll("[data-format]")) {
-  each.addEventListener("click", () => download(each.dataset.format));
-}
+byId("route").addEventListener("change", writeCommands);
