@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from tallymark.api.read_request import preview_body
 from tallymark.errors import InputError
+from tallymark.memory import cap_memory, refusing_overruns
 from tests.formats.writers import (
     CSV,
     FILE,
@@ -29,6 +30,7 @@ from tests.formats.writers import (
     refusal,
 )
 
+ROOM = 2**31
 PLAIN = {"id": [1, 2, 3], "y_true": ["a", 'b,"é"', "a"], "y_score": [0.5, 0.25, 1.0], "region": [1, None, 2]}
 TYPED = PLAIN | {
     "y_true": pa.array(PLAIN["y_true"]).dictionary_encode(),
@@ -65,15 +67,25 @@ def damaged(draw, body):
     return body
 
 
+@pytest.fixture(scope="module", autouse=True)
+def _capped():
+    """A damaged length can ask for any amount of memory."""
+    resource = pytest.importorskip("resource")
+    before = resource.getrlimit(resource.RLIMIT_DATA)
+    cap_memory(ROOM)
+    yield
+    resource.setrlimit(resource.RLIMIT_DATA, before)
+
+
 @pytest.mark.parametrize("name", SAMPLES)
 @settings(max_examples=80)
 @given(data=st.data())
 def test_only_input_errors_come_out(name, data):
     body, media_type = SAMPLES[name]
     body = data.draw(damaged(body))
-    with suppress(InputError):
+    with suppress(InputError), refusing_overruns(ROOM):
         assert answer(body, media_type, **OPTIONS)["rows"] > 0
-    with suppress(InputError):
+    with suppress(InputError), refusing_overruns(ROOM):
         preview_body(body, {"content-type": media_type}, {}, LIMITS).model_dump_json()
 
 

@@ -1,4 +1,4 @@
-"""Small bodies that decode to more than a capped process has. Each must be refused before that memory is spent."""
+"""Small bodies that decode to more than a capped process has. Each must be refused by the name of a limit."""
 
 import gzip
 import json
@@ -67,7 +67,7 @@ def distinct(count):
     return pa.array(np.arange(count)).cast(pa.string())
 
 
-DECODED = "MAX_DECODED_BYTES"
+DECODED, WORKING = "MAX_DECODED_BYTES", "MAX_WORKING_BYTES"
 CASES = {
     "gzip": (lambda: (gzipped(b"1,1\n"), CSV), "MAX_BODY_BYTES"),
     "gzip json": (lambda: (gzipped(b" "), JSON), "MAX_BODY_BYTES"),
@@ -143,4 +143,4 @@ def test_read_within_the_cap(outcomes, name):
 
 
 def test_the_cap_bites(outcomes):
-    assert outcomes["unlimited"] == "out of memory"
+    assert WORKING in outcomes["unlimited"]

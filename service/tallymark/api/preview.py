@@ -40,7 +40,7 @@ class Preview(BaseModel):
 
 def preview(source: Source, spec: Spec, limits: Limits) -> Preview:
     expected = [name for each in wants_of(spec) for names in each.choices for name in names]
-    with open_table(source, expected, limits) as table:
+    with open_table(source, expected, limits, spec.reading) as table:
         names = [name.strip()[:_CHARACTERS] for name in table.header.names]
         columns = {place: PreviewColumn(name=name) for place, name in enumerate(names) if name}
         # Two columns of one name cannot be told apart, and choosing either is refused.

@@ -12,12 +12,14 @@ from tallymark.core.metrics import METRICS
 from tallymark.schemas.jobs import KINDS
 from tallymark.schemas.options import ColumnNames, Output, Strict
 from tallymark.schemas.parsing import takes_list
+from tallymark.schemas.reading import Reading
 
 Command = Callable[..., None]
 
 # The command line has exit statuses in its place.
 HTTP_ONLY = ("fail_http",)
 OPTION_NAMES = tuple(dict.fromkeys(key for kind in KINDS.values() for key in kind.keys if key not in HTTP_ONLY))
+_PANELS = {ColumnNames: "Columns", Reading: "Reading files", Output: "Output"}
 
 
 def flag_of(name: str) -> str:
@@ -72,7 +74,7 @@ def _typed(name: str, value: str) -> str:
 
 def _parameter(model: type[Strict], name: str) -> Parameter:
     field, flag = model.model_fields[name], flag_of(name)
-    panel = "Columns" if issubclass(model, ColumnNames) else "Output" if issubclass(model, Output) else "Evaluation"
+    panel = next((title for group, title in _PANELS.items() if issubclass(model, group)), "Evaluation")
     described = field.description or ""
     if field.annotation is bool:
         option = typer.Option(f"{flag}/--no-{flag[2:]}", help=described, rich_help_panel=panel, show_default=False)

@@ -17,6 +17,7 @@ from tallymark.render import render
 from tallymark.schemas.jobs import Kind, Spec
 from tallymark.schemas.options import ColumnNames, Format
 from tallymark.schemas.parsing import TextOptions
+from tallymark.schemas.reading import Reading
 from tallymark.schemas.results import Gate, Result, Verdict
 
 _EXIT_STATUS: Mapping[Verdict, int] = {"pass": 0, "fail": 1, "inconclusive": 3}
@@ -71,7 +72,7 @@ def command_for(kind: Kind) -> Command:
     unread = set(ColumnNames.model_fields) - set(kind.roles)
     if "baseline_pred" in unread:
         unread.add("baseline")
-    return with_flags(ColumnNames, kind.options, kind.output, without=unread)(command)
+    return with_flags(ColumnNames, Reading, kind.options, kind.output, without=unread)(command)
 
 
 def _formats(spec: Spec, paths: Sequence[Path]) -> tuple[Format, dict[Path, Format]]:

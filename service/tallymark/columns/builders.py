@@ -1,4 +1,4 @@
-"""Columns built up a piece at a time, so that limits bite before the memory is spent."""
+"""Columns built up a piece at a time, with their rows, classes and bytes counted against the limits."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -34,12 +34,8 @@ class Budget:
     decoded: int = 0
 
     def spend(self, size: int) -> None:
-        self.foresee(size)
         self.decoded += size
-
-    def foresee(self, size: int) -> None:
-        """Refuse now if `size` more bytes would be too many."""
-        self.limits.check("max_decoded_bytes", self.decoded + size, "bytes once decoded")
+        self.limits.check("max_decoded_bytes", self.decoded, "bytes once decoded")
 
 
 def check_rows(rows: int, limits: Limits) -> None:
@@ -264,7 +260,6 @@ class NumberBuilder(Builder):
             width = self.width or (max(1, sizes[present[0]] or 0) if self.wide else 1)
             if set(sizes) - {None, width}:
                 raise self.wrong_width(sizes, width)
-            self.budget.foresee(8 * len(items) * width)
             rows = (items[row] for row in present)
             flat = list(chain.from_iterable(item if isinstance(item, _LISTS) else (item,) for item in rows))
             kinds = set(map(type, flat))

@@ -1,4 +1,4 @@
-"""Arrow arrays into columns. What a small array can expand to is counted before it is expanded."""
+"""Arrow arrays into columns."""
 
 import re
 from typing import Any
@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import types
 
-from tallymark.columns.builders import Budget, Builder, Encoded, LabelBuilder, NumberBuilder, with_missing
+from tallymark.columns.builders import Builder, Encoded, LabelBuilder, NumberBuilder, with_missing
 from tallymark.core.arrays import Bools, Floats, Ints, distinct
 from tallymark.errors import InputError, quote
 from tallymark.readers.arrow_buffers import chunks_of, floats_of, from_numbers, from_texts, nulls_of, numbers_of
@@ -23,7 +23,7 @@ def add_arrow(builder: LabelBuilder | NumberBuilder, column: Any) -> None:
     for chunk in chunks_of(column):
         size = _LARGE_DICTIONARY if _may_be_diverse(chunk) and isinstance(builder, LabelBuilder) else _PIECE
         for start in range(0, len(chunk), size):
-            piece = plain(chunk.slice(start, size), builder.budget)
+            piece = plain(chunk.slice(start, size))
             if isinstance(builder, LabelBuilder):
                 _add_labels(builder, piece)
             else:
@@ -36,23 +36,19 @@ def _may_be_diverse(array: pa.Array) -> bool:
     return not (types.is_integer(array.type) or types.is_boolean(array.type))
 
 
-def plain(array: pa.Array, budget: Budget) -> pa.Array:
+def plain(array: pa.Array) -> pa.Array:
     """The same values in one of fewer layouts."""
     kind = array.type
     if types.is_decimal(kind) and abs(kind.scale) > 100:
         raise InputError("unreadable", f"The type {quote(kind)} has an impossible scale. Write the file again.")
     if isinstance(kind, pa.BaseExtensionType):
         if kind.extension_name != "arrow.uuid":
-            return plain(array.storage, budget)
+            return plain(array.storage)
         return from_texts([each and str(UUID(bytes=each)) for each in array.storage.to_pylist()])
     if types.is_run_end_encoded(kind):
         runs = np.searchsorted(numbers_of(array.run_ends), array.offset + np.arange(len(array)), side="right")
         return pa.DictionaryArray.from_arrays(from_numbers(runs), array.values)
     if types.is_string_view(kind) or types.is_binary_view(kind):
-        # Any number of views may show the same bytes.
-        lengths = np.frombuffer(array.buffers()[1], np.uint32, 4 * len(array), 16 * array.offset)[::4]
-        nulls = nulls_of(array)
-        budget.foresee(int(lengths.sum(dtype=np.int64, where=True if nulls is None else ~nulls)))
         return array.cast(pa.large_string())
     return array
 
@@ -63,18 +59,11 @@ def _is_list(kind: pa.DataType) -> bool:
     )
 
 
-def _flattened(array: pa.Array, budget: Budget) -> tuple[pa.Array, Ints, Bools | None]:
+def _flattened(array: pa.Array) -> tuple[pa.Array, Ints, Bools | None]:
     """The items of the lists, how many each row has, and which rows are null."""
     lengths, nulls = numbers_of(array.value_lengths()), nulls_of(array)
     lengths = lengths if nulls is None else np.where(nulls, 0, lengths)
-    budget.foresee(int(max(16, _width(array.type.value_type)) * lengths.sum(dtype=np.float64)))
-    if isinstance(array.type, pa.ListViewType | pa.LargeListViewType):
-        budget.foresee(array.values.get_total_buffer_size() * len(array))
-    return plain(array.flatten(), budget), lengths, nulls
-
-
-def _width(kind: pa.DataType) -> int:
-    return int(kind.byte_width) if isinstance(kind, pa.FixedSizeBinaryType) else 0
+    return plain(array.flatten()), lengths, nulls
 
 
 def wrong_type(builder: Builder, kind: pa.DataType) -> InputError:
@@ -90,7 +79,7 @@ def _add_labels(builder: LabelBuilder, array: pa.Array) -> None:
         return
     if builder.holds != "classes":
         raise builder.refuse([array], lambda array: "a list is not allowed", "Send one value a row.")
-    items, lengths, nulls = _flattened(array, builder.budget)
+    items, lengths, nulls = _flattened(array)
     values, codes = _encoded(builder, items)
     if nulls is not None:
         codes = np.insert(codes.astype(np.int32), np.cumsum(lengths)[nulls], len(values))
@@ -122,13 +111,11 @@ def _encoded(builder: LabelBuilder, array: pa.Array) -> Encoded:
 
 def texts_of(builder: Builder, array: pa.Array) -> list[str | None]:
     """Each value as it would be written in a text file."""
-    array = plain(array, builder.budget)
+    array = plain(array)
     kind = array.type
     if types.is_nested(kind) or types.is_dictionary(kind) or types.is_duration(kind) or types.is_interval(kind):
         raise wrong_type(builder, kind)
-    # A Python string takes up to four bytes a character.
-    builder.budget.foresee(4 * array.nbytes)
-    # Text too long for labels counts each time, or every batch could have it converted anew.
+    # Batches may share a dictionary. Its overlong text is counted for each, which bounds the time spent converting it.
     builder.budget.spend(max(0, array.nbytes - 8 * (builder.budget.limits.max_label_chars + 8) * len(array)))
     if types.is_floating(kind):
         nulls = nulls_of(array)
@@ -143,14 +130,13 @@ def _add_numbers(builder: NumberBuilder, array: pa.Array) -> None:
     if not _is_list(array.type):
         builder.add(_floats(builder, array)[:, None])
         return
-    items, lengths, nulls = _flattened(array, builder.budget)
+    items, lengths, nulls = _flattened(array)
     given = lengths if nulls is None else lengths[~nulls]
     width = builder.width or (max(1, int(given[0])) if len(given) and builder.wide else 1)
     if (odd := lengths != width if nulls is None else (lengths != width) & ~nulls).any():
         raise builder.wrong_width(np.where(odd, lengths, width).tolist(), width)
     block = _floats(builder, items).reshape(-1, width)
     if nulls is not None:
-        builder.budget.foresee(8 * len(array) * width)
         block, present = np.full((len(array), width), np.nan), block
         block[~nulls] = present
     builder.add(block)
@@ -165,6 +151,6 @@ def _floats(builder: NumberBuilder, array: pa.Array) -> Floats:
     if types.is_decimal(kind):
         # By way of text, because the direct cast does not give the nearest float.
         return floats_of(array.cast(pa.string()).cast(pa.float64()))
-    if types.is_dictionary(kind) and array.dictionary.type.num_buffers == 2 and _width(kind.value_type) <= 32:
+    if types.is_dictionary(kind) and array.dictionary.type.num_buffers == 2:
         return _floats(builder, array.dictionary_decode())
     raise wrong_type(builder, kind.value_type if types.is_dictionary(kind) else kind)

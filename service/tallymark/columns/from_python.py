@@ -168,7 +168,6 @@ def _add_array(builder: LabelBuilder | NumberBuilder, array: Numbers) -> None:
     data = np.asarray(array)
     data = data.astype(data.dtype.newbyteorder("="), copy=False) if not data.dtype.isnative else data
     if isinstance(builder, NumberBuilder) and data.dtype.kind in "iuf" and data.size:
-        builder.budget.foresee(8 * data.size)
         block = (
             data.astype(np.float64, copy=False) if missing is None else np.where(missing, np.nan, data.astype(float))
         )

@@ -53,13 +53,11 @@ class IdBuilder(Builder):
         if pa.types.is_integer(kind) or kind in (pa.string(), pa.large_string()):
             return cells.cast(pa.large_string())
         if pa.types.is_dictionary(kind) and kind.value_type in (pa.string(), pa.large_string()):
-            self.budget.foresee(pc.sum(pc.binary_length(cells.dictionary).take(cells.indices)).as_py() or 0)
-            return cells.dictionary_decode().cast(pa.large_string())
+            return cells.dictionary.cast(pa.large_string()).take(cells.indices)
         builder = LabelBuilder(self.name, replace(self.budget), holds="ids")
         builder.budget.fault = lambda message, name, row: self.budget.fault(message, name, self.rows + row)
         add_values(builder, cells)
         labels: Any = builder.finish()
-        self.budget.foresee(4 * int(np.array([len(text or "") for text in labels.values])[labels.codes].sum()))
         return from_texts(labels.values).cast(pa.large_string()).take(from_numbers(labels.codes))
 
     def finish(self) -> Labels:

@@ -1,23 +1,39 @@
-"""The parts of a multipart/form-data body, as views of it: nothing is copied, and nothing goes to disk."""
+"""The parts of a multipart/form-data body. Nothing goes to disk."""
 
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from python_multipart import MultipartParser
+from python_multipart.exceptions import FormParserError
 
 from tallymark.errors import InputError
 from tallymark.readers.json.text import Text
 from tallymark.readers.source import content_type
 
 _MOST_PARTS = 10_000
-_HEADERS = re.compile(rb"((?:[^\r\n]{1,4096}+\r\n){0,16}+)\r\n")
+_PIECE = 2**20
+_UNENCODED = ("binary", "8bit", "7bit")
 
 
-@dataclass(frozen=True)
+@dataclass
 class FormPart:
-    name: str
-    filename: str
-    media_type: str | None
-    data: memoryview
+    # Each header's name and value. The parser hands them over in pieces, as it does the data.
+    headers: list[tuple[bytearray, bytearray]] = field(default_factory=list)
+    data: bytearray = field(default_factory=bytearray)
+
+    def header(self, name: bytes) -> str | None:
+        return next((text.decode(errors="replace").strip() for key, text in self.headers if key.lower() == name), None)
+
+    @property
+    def name(self) -> str:
+        return content_type(self.header(b"content-disposition"))[1].get("name", "")
+
+    @property
+    def filename(self) -> str:
+        return content_type(self.header(b"content-disposition"))[1].get("filename", "")
+
+    @property
+    def media_type(self) -> str | None:
+        return self.header(b"content-type")
 
 
 def _malformed(reason: str) -> InputError:
@@ -26,38 +42,35 @@ def _malformed(reason: str) -> InputError:
     )
 
 
-def form_parts(body: Text, boundary: str) -> Iterator[FormPart]:
-    if not 0 < len(boundary) <= 200:
+def form_parts(body: Text, boundary: str) -> list[FormPart]:
+    if not boundary:
         raise _malformed("the Content-Type has no boundary")
-    view = memoryview(body)
-    line = b"--" + re.escape(boundary.encode(errors="replace")) + rb"(--|[ \t]{0,80}\r\n)"
-    between = re.compile(rb"\r\n" + line)
-    found = re.match(line, view) or _search(between, view, 0)
-    for _ in range(_MOST_PARTS + 1):
-        if found is None:
-            raise _malformed("it ends before its closing boundary")
-        if found[1] == b"--":
-            return
-        start, found = found.end(), _search(between, view, found.end())
-        if found is not None:
-            yield _part(view[start : found.start()])
-    raise InputError("limit_exceeded", f"There are over {_MOST_PARTS:,} parts. Put the rows in fewer files.")
+    parts: list[FormPart] = []
+    ends: list[bool] = []
 
+    def begin_part() -> None:
+        if len(parts) == _MOST_PARTS:
+            raise InputError("limit_exceeded", f"There are over {_MOST_PARTS:,} parts. Put the rows in fewer files.")
+        parts.append(FormPart())
 
-def _search(pattern: re.Pattern[bytes], view: memoryview, start: int) -> re.Match[bytes] | None:
-    """A window at a time, since a search holds the GIL. The windows overlap by more than any match."""
-    for place in range(start, len(view), 2**22):
-        if found := pattern.search(view, place, place + 2**22 + 2**10):
-            return found
-    return None
-
-
-def _part(view: memoryview) -> FormPart:
-    if (head := _HEADERS.match(view)) is None:
-        raise _malformed("a part has no headers")
-    lines = (line.partition(":") for line in head[1].decode(errors="replace").split("\r\n"))
-    headers = {name.strip().lower(): value.strip() for name, _, value in lines}
-    if headers.get("content-transfer-encoding", "binary").lower() not in ("binary", "8bit", "7bit"):
+    try:
+        parser = MultipartParser(
+            boundary.encode(errors="replace"),
+            {
+                "on_part_begin": begin_part,
+                "on_header_begin": lambda: parts[-1].headers.append((bytearray(), bytearray())),
+                "on_header_field": lambda data, start, end: parts[-1].headers[-1][0].extend(data[start:end]),
+                "on_header_value": lambda data, start, end: parts[-1].headers[-1][1].extend(data[start:end]),
+                "on_part_data": lambda data, start, end: parts[-1].data.extend(data[start:end]),
+                "on_end": lambda: ends.append(True),
+            },
+        )
+        for start in range(0, len(body), _PIECE):
+            parser.write(bytes(body[start : start + _PIECE]))
+    except FormParserError as error:
+        raise _malformed(str(error)[:100]) from None
+    if not ends:
+        raise _malformed("it ends before its closing boundary")
+    if any((part.header(b"content-transfer-encoding") or "8bit").lower() not in _UNENCODED for part in parts):
         raise _malformed("a part has a Content-Transfer-Encoding")
-    about = content_type(headers.get("content-disposition"))[1]
-    return FormPart(about.get("name", ""), about.get("filename", ""), headers.get("content-type"), view[head.end() :])
+    return parts

@@ -1,6 +1,5 @@
 """A source opened by the reader of its format, with whatever goes wrong worded as an error about that file."""
 
-import struct
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
@@ -10,10 +9,12 @@ import numpy as np
 
 from tallymark.errors import Fault, InputError, quote
 from tallymark.limits import Limits
+from tallymark.memory import ran_out_of_memory
 from tallymark.readers.batches import Batch, Field, Table
 from tallymark.readers.header import Header, folded
 from tallymark.readers.json.rows import open_json, open_json_lines
 from tallymark.readers.source import Source, format_of
+from tallymark.schemas.reading import Reading
 
 _BINARY = {"parquet": "Parquet", "arrow": "Arrow"}
 
@@ -23,7 +24,7 @@ def in_file(message: str, name: str) -> str:
 
 
 @contextmanager
-def open_table(source: Source, expected: Collection[str], limits: Limits) -> Iterator[Table]:
+def open_table(source: Source, expected: Collection[str], limits: Limits, reading: Reading) -> Iterator[Table]:
     """`expected` are the names that its header is likely to have."""
     with _blamed_on(source.name), ExitStack() as stack:
         # A pipe can be read only once.
@@ -58,6 +59,8 @@ def _blamed_on(name: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
+        if ran_out_of_memory(error):
+            raise
         raise InputError("unreadable", f"{quote(name, 200)} cannot be read: {error.strerror}.") from None
     except InputError as error:
         if not name or quote(name, 200) in error.detail:
@@ -74,7 +77,9 @@ def _as_unreadable(form: str) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (pa.ArrowException, OSError, ValueError, ArithmeticError, struct.error) as error:
+    except (pa.ArrowException, OSError, ValueError, ArithmeticError) as error:
+        if ran_out_of_memory(error):
+            raise
         raise InputError(
             "unreadable",
             f"The {form} data cannot be read: {quote(error, 160)}. "

@@ -1,4 +1,4 @@
-"""Parquet, a row group at a time. Only the columns in use are decoded, and only once their size is known."""
+"""Parquet, a row group at a time. Only the columns in use are decoded."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -7,98 +7,87 @@ from typing import Any
 import pyarrow as pa
 from pyarrow.parquet import ParquetReader
 
+from tallymark.errors import InputError, quote
 from tallymark.limits import Limits
+from tallymark.readers.arrow import check_size, is_about_int128
 from tallymark.readers.batches import Batch, Field
 from tallymark.readers.header import Header, check_columns
-from tallymark.readers.parquet_pages import Pages, measure, row_groups
 
-_BATCH_ROWS, _BATCH_BYTES = 2**18, 2**25
+_BATCH_ROWS, _BATCH_VALUES = 2**18, 2**22
+# A column of lists counts as this many columns when the size of a batch is chosen.
+_LIST_WIDTH = 256
 
 
 class ParquetTable:
     def __init__(self, file: pa.NativeFile, limits: Limits) -> None:
-        self._file, self._limits = file, limits
-        end = file.size() - 8
-        tail = file.read_at(8, max(0, end))
-        size = int.from_bytes(tail[:4], "little")
-        if tail[4:] != b"PAR1" or size > end:
-            raise ValueError("it is cut short, encrypted or not Parquet")
-        # Parsed, a footer can take a hundred times its size.
-        limits.check("max_value_bytes", size, "bytes of Parquet metadata", "Write fewer, larger row groups")
-        limits.check("max_decoded_bytes", 100 * size, "bytes once decoded", "Write fewer, larger row groups")
-        reader = self._reader()
-        self._metadata = reader.metadata
+        self._file, self._limits, self._has_int128 = file, limits, False
+        try:
+            reader = _open(file)
+        except pa.ArrowNotImplementedError as error:
+            if not is_about_int128(error):
+                raise
+            reader, self._has_int128 = _open(_footer_without_arrow_schema(file)), True
+        self._metadata, self._schema = reader.metadata, reader.schema_arrow
         check_columns(self._metadata.num_columns, limits)
+        # Parquet stores a nested column as several plain ones, its leaves.
         self._leaves: dict[str, list[int]] = defaultdict(list)
         for leaf, path in enumerate(reader.column_paths):
             self._leaves[path[0]].append(leaf)
-        self.header = Header(reader.schema_arrow.names)
-        self._groups = row_groups(file.read_at(size, end - size))
-        self.rows: int | None = sum(rows for rows, _ in self._groups)
-
-    def _reader(self, **options: Any) -> ParquetReader:
-        reader = ParquetReader()
-        reader.open(
-            self._file,
-            buffer_size=0 if isinstance(self._file, pa.BufferReader) else 2**20,
-            pre_buffer=False,
-            thrift_container_size_limit=max(2**17, 2 * self._limits.max_classes),
-            arrow_extensions_enabled=True,
-            page_checksum_verification=True,
-            **options,
-        )
-        return reader
+        self.header = Header(self._schema.names)
+        self.rows: int | None = self._metadata.num_rows
 
     def batches(self, fields: Sequence[Field]) -> Iterator[Batch]:
         names = [self.header.names[field.place] for field in fields]
-        leaves = sorted({leaf for name in names for leaf in self._leaves[name]})
-        columns = [self._metadata.schema.column(leaf) for leaf in leaves]
+        for field in (self._schema.field(each.place) for each in fields if self._has_int128):
+            if field.type == pa.binary(16):
+                raise InputError("invalid_value", f"The column {quote(field.name)} has 128 bits. Cast it to Int64.")
+        columns = {leaf: self._metadata.schema.column(leaf) for name in names for leaf in self._leaves[name]}
         diverse = {self._leaves[name][0] for name, field in zip(names, fields, strict=True) if field.use == "text"}
-        readers: dict[tuple[int, ...], ParquetReader] = {}
-        for number, (claimed, chunks) in enumerate(self._groups):
-            if not claimed:
-                continue
-            pages = [measure(self._file, chunks, leaf, column) for leaf, column in zip(leaves, columns, strict=True)]
-            # Text stays a dictionary where it can, or one long value that many rows share would be copied for each.
-            encoded = tuple(
-                leaf
-                for leaf, column, each in zip(leaves, columns, pages, strict=True)
-                if _is_text(column)
-                and not (each.has_lengths or each.has_prefixes)
-                and (each.entries or leaf not in diverse)
-            )
-            size = self._batch_size(claimed, columns, pages, [leaf in encoded for leaf in leaves])
-            if encoded not in readers:
-                readers[encoded] = self._reader(metadata=self._metadata, read_dictionary=encoded)
-            rows = 0
-            threads = claimed > 2**13
-            for batch in readers[encoded].iter_batches(size, [number], leaves, use_threads=threads):
-                batch.validate(full=True)
-                rows += len(batch)
-                yield Batch(len(batch), [batch.column(name) for name in names])
-            if rows != claimed:
-                raise ValueError("a row group has fewer rows than it claims")
+        # Labels repeat, so they are far smaller and quicker as a dictionary.
+        labels = [leaf for leaf in columns.keys() - diverse if columns[leaf].physical_type == "BYTE_ARRAY"]
+        width = sum(_LIST_WIDTH if column.max_repetition_level else 1 for column in columns.values())
+        size, rows = max(1, min(_BATCH_ROWS, _BATCH_VALUES // max(width, 1))), 0
+        for batch in self._record_batches(sorted(columns), labels, size):
+            check_size(batch, self._limits)
+            batch.validate(full=True)
+            rows += len(batch)
+            yield Batch(len(batch), [batch.column(name) for name in names])
+        if rows != self.rows:
+            raise ValueError("it does not have as many rows as it claims")
 
-    def _batch_size(self, rows: int, columns: Sequence[Any], pages: Sequence[Pages], encoded: Sequence[bool]) -> int:
-        """How many rows to decode at once. Refuses a row group that could take too much memory."""
-        fixed, usual, worst = 0.0, 0.0, 0
-        for column, each, is_dictionary in zip(columns, pages, encoded, strict=True):
-            width = max(12, column.length)
-            # Text is held as a page, and again in an array that grows by doubling.
-            fixed += each.size * (3 if _is_text(column) else 1) + max(16, width) * each.entries
-            is_list = column.max_repetition_level > 0
-            # One row may hold all the items of a column of lists.
-            fixed += width * each.values if is_list else 0
-            usual += width * (each.values / rows if is_list else 1)
-            worst += 0 if is_list else width
-            # Outside a dictionary, each of these values can be as long as all the pages together.
-            if _is_text(column) and not is_dictionary and (each.has_prefixes or each.entries):
-                worst += each.size * (each.values if is_list else 1)
-        room = self._limits.max_decoded_bytes - fixed
-        size = max(1, int(min(rows, _BATCH_ROWS, _BATCH_BYTES / max(usual, 1), room / max(4 * worst, 1))))
-        self._limits.check("max_decoded_bytes", fixed + size * worst, "bytes once decoded", "Send fewer rows")
-        return size
+    def _record_batches(self, leaves: list[int], labels: list[int], size: int) -> Iterator[pa.RecordBatch]:
+        reader = _open(self._file, metadata=self._metadata, read_dictionary=labels)
+        threads = self._metadata.num_rows > 2**13 * self._metadata.num_row_groups
+        for group in range(self._metadata.num_row_groups):
+            done = 0
+            try:
+                for batch in reader.iter_batches(size, [group], leaves, use_threads=threads):
+                    yield batch
+                    done += len(batch)
+            except OSError as error:
+                # Arrow cannot make a dictionary of delta-encoded text. Go on from the same row without one.
+                if "DictAccumulator" not in str(error):
+                    raise
+                reader = _open(self._file, metadata=self._metadata)
+                for batch in reader.iter_batches(size, [group], leaves, use_threads=threads):
+                    yield batch.slice(min(done, len(batch)))
+                    done = max(0, done - len(batch))
 
 
-def _is_text(column: Any) -> bool:
-    return bool(column.physical_type == "BYTE_ARRAY")
+def _open(file: pa.NativeFile, **options: Any) -> ParquetReader:
+    reader = ParquetReader()
+    reader.open(
+        file,
+        buffer_size=0 if isinstance(file, pa.BufferReader) else 2**20,
+        pre_buffer=False,
+        arrow_extensions_enabled=True,
+        page_checksum_verification=True,
+        **options,
+    )
+    return reader
+
+
+def _footer_without_arrow_schema(file: pa.NativeFile) -> pa.NativeFile:
+    """Arrow refuses a whole file whose stored Arrow schema has an Int128. Parquet's own schema calls it 16 bytes."""
+    size = 8 + int.from_bytes(file.read_at(4, file.size() - 8), "little")
+    return pa.BufferReader(file.read_at(size, file.size() - size).replace(b"ARROW:schema", b"ARROW:unused"))
