@@ -38,8 +38,8 @@ def one_list(size, items=None):
     return pa.LargeListArray.from_arrays([0, size], pa.nulls(size) if items is None else items)
 
 
-def huge_text():
-    buffers = [None, pa.py_buffer(np.array([0, BIG], np.int32)), pa.py_buffer(np.zeros(BIG, np.uint8))]
+def huge_text(size=BIG):
+    buffers = [None, pa.py_buffer(np.array([0, size], np.int32)), pa.py_buffer(np.zeros(size, np.uint8))]
     return pa.Array.from_buffers(pa.string(), 1, buffers)
 
 
@@ -83,28 +83,33 @@ CASES = {
     "json row": (lambda: (b'[{"y_true":[' + b'"ab",' * 4 * MIB + b"[]]}]", JSON), "MAX_VALUE_BYTES"),
     "json rows": (lambda: (b"[" + b"{}," * 6 * MIB + b"{}]", JSON), "MAX_ROWS"),
     "parquet rows": (lambda: (as_parquet(labels(pa.nulls(BIG // 8))), PARQUET), "MAX_ROWS"),
-    "parquet text": (lambda: (lying_footer(), PARQUET), DECODED),
-    "parquet list": (lambda: (as_parquet(labels(one_list(BIG // 16, shared("a", BIG // 16)))), PARQUET), DECODED),
+    "parquet text": (lambda: (lying_footer(), PARQUET), WORKING),
+    "parquet list": (lambda: (as_parquet(labels(one_list(BIG // 16, shared("a", BIG // 16)))), PARQUET), WORKING),
     "parquet ids": (
         lambda: (as_parquet(labels(pa.nulls(1000), id=shared("x" * 2**19, 1000)), store_schema=False), PARQUET),
-        DECODED,
+        WORKING,
     ),
-    "parquet prefixes": (lambda: (prefixes(), PARQUET), DECODED),
+    "parquet prefixes": (lambda: (prefixes(), PARQUET), WORKING),
     "parquet classes": (lambda: (as_parquet(labels(distinct(5 * 10**5))), PARQUET), "MAX_CLASSES"),
     "arrow rows": (lambda: (as_arrow(labels(pa.nulls(2**30))), STREAM), "MAX_ROWS"),
-    "arrow text": (lambda: (as_arrow(labels(huge_text()), compression="zstd"), STREAM), DECODED),
+    "arrow text": (lambda: (as_arrow(labels(huge_text()), compression="zstd"), STREAM), WORKING),
     "arrow dictionary": (
         lambda: (
             as_arrow(labels(pa.DictionaryArray.from_arrays([0], huge_text())), pa.ipc.new_file, compression="lz4"),
             FILE,
         ),
+        WORKING,
+    ),
+    "arrow batch": (lambda: (as_arrow(labels(huge_text(33 * MIB)), compression="zstd"), STREAM), DECODED),
+    "arrow batches": (
+        lambda: (as_arrow(labels(pa.nulls(9000), y_score=[np.zeros(1000)] * 9000), rows=9, compression="lz4"), STREAM),
         DECODED,
     ),
-    "arrow list": (lambda: (as_arrow(labels(one_list(2**30))), STREAM), DECODED),
-    "arrow views": (lambda: (as_arrow(labels(views())), STREAM), DECODED),
+    "arrow list": (lambda: (as_arrow(labels(one_list(2**30))), STREAM), WORKING),
+    "arrow views": (lambda: (as_arrow(labels(views())), STREAM), WORKING),
     "arrow scores": (
         lambda: (as_arrow(labels(pa.nulls(10**5), y_score=pa.array([[0.5] * 10**4] + [None] * (10**5 - 1)))), STREAM),
-        DECODED,
+        WORKING,
     ),
 }
 HARMLESS = {

@@ -12,16 +12,17 @@ from tallymark.errors import InputError, quote
 from tallymark.limits import read_limits
 from tallymark.schemas.options import ColumnNames, Options
 from tallymark.schemas.parsing import TextOptions
+from tallymark.schemas.reading import Reading
 
 _FILES = typer.Argument(metavar="FILE...", help="Tables, folders of shards, or other tallies. - is standard input.")
 _OUTPUT = typer.Option(metavar="FILE", help="The tally to write: a .parquet or a .csv file.")
 _TRUTH = typer.Option(metavar="FILE", help="A table of true labels, joined on id. Repeatable.")
 _BASELINE = typer.Option(metavar="FILE", help="The baseline's predictions, joined on id. Repeatable.")
-_CONFIG = typer.Option(metavar="FILE", help="A TOML file of options, of which those that name columns are used.")
+_CONFIG = typer.Option(metavar="FILE", help="A TOML file of options, of which those for reading are used.")
 
 
 # The other options are about the labels as a whole, and wait until the tally is judged.
-@with_flags(ColumnNames, Options, without=set(Options.model_fields) - {"missing", "invalid_as_wrong"})
+@with_flags(ColumnNames, Reading, Options, without=set(Options.model_fields) - {"missing", "invalid_as_wrong"})
 def tally(
     files: Annotated[list[str], _FILES],
     *,

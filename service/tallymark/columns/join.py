@@ -45,8 +45,6 @@ def _by_id(parts: Mapping[str, Part], options: Options, limits: Limits) -> dict[
     from tallymark.columns.ids import keys_of, number_keys
 
     keys = [keys_of(part.columns[ID]) for part in parts.values()]
-    # The keys, their copy side by side, and a hash table.
-    limits.check("max_decoded_bytes", sum(2 * each.nbytes + 16 * len(each) for each in keys), "bytes of ids")
     numbers = dict(zip(parts, number_keys(keys), strict=True))
     for name, part in parts.items():
         _check_ids(part, numbers[name])

@@ -14,7 +14,7 @@ from tallymark.readers.batches import Batch, Field, Table
 from tallymark.readers.header import Header, folded
 from tallymark.readers.json.rows import open_json, open_json_lines
 from tallymark.readers.source import Source, format_of
-from tallymark.schemas.reading import Reading
+from tallymark.schemas.reading import DEFAULT_READING, Reading
 
 _BINARY = {"parquet": "Parquet", "arrow": "Arrow"}
 
@@ -24,7 +24,9 @@ def in_file(message: str, name: str) -> str:
 
 
 @contextmanager
-def open_table(source: Source, expected: Collection[str], limits: Limits, reading: Reading) -> Iterator[Table]:
+def open_table(
+    source: Source, expected: Collection[str], limits: Limits, reading: Reading = DEFAULT_READING
+) -> Iterator[Table]:
     """`expected` are the names that its header is likely to have."""
     with _blamed_on(source.name), ExitStack() as stack:
         # A pipe can be read only once.

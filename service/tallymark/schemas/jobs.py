@@ -10,6 +10,7 @@ from tallymark.errors import InputError
 from tallymark.schemas import options as o
 from tallymark.schemas import results as r
 from tallymark.schemas.parsing import TextOptions, parse_options, refuse_unknown
+from tallymark.schemas.reading import DEFAULT_READING, Reading
 from tallymark.schemas.roles import ROLES, Role
 
 
@@ -33,7 +34,7 @@ class Kind:
 
     @cached_property
     def keys(self) -> tuple[str, ...]:
-        return (*self.column_keys, *self.options.model_fields, *self.output.model_fields)
+        return (*self.column_keys, *Reading.model_fields, *self.options.model_fields, *self.output.model_fields)
 
     def parse(self, typed: Mapping[str, Any], text: TextOptions) -> "Spec":
         """Sort options into their groups. Here a key such as `y_true` names a column of a table."""
@@ -44,7 +45,7 @@ class Kind:
             raise InputError("unknown_output", "Only the gate has a junit form. Choose another format.")
         named = vars(parse_options(o.ColumnNames, typed, text))
         names = {role: [each] if isinstance(each, str) else each for role, each in named.items() if each is not None}
-        return Spec(self, options, names, output)
+        return Spec(self, options, names, output, parse_options(Reading, typed, text))
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ class Spec:
     # For some roles, the columns of a table that hold them.
     names: Mapping[str, list[str]]
     output: o.Output
+    reading: Reading = DEFAULT_READING
 
     @cached_property
     def roles(self) -> Mapping[str, Role]:

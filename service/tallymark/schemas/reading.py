@@ -57,3 +57,6 @@ class Reading(Strict):
         description="matrix: counts, with true classes down the first column and predicted ones across the header. "
         "counts: each row has tp, fp, fn and tn.",
     )
+
+
+DEFAULT_READING = Reading()
