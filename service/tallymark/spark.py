@@ -20,7 +20,7 @@ from tallymark.limits import Limits, read_limits
 from tallymark.readers.arrow_buffers import floats_of
 from tallymark.readers.header import Header
 from tallymark.schemas.jobs import Spec
-from tallymark.schemas.roles import ROLES, ROUNDED, Role
+from tallymark.schemas.roles import MAX_MERGED, ROLES, ROUNDED, Role
 from tallymark.tally.accumulate import TALLY, Tally, check_size, to_table
 from tallymark.tally.reduce import WeightSums, with_weights
 from tallymark.validation.rounding import can_be_rounded
@@ -30,7 +30,7 @@ __all__ = ["tally"]
 _Names = str | list[str] | None
 # For each role, and for slices: the name that each column was asked for by, and its name in the working frame.
 _Layout = Mapping[str, Mapping[str, str]]
-_SIZES = ("sample_weight", "sample_count")
+_SIZES = ("sample_weight", "sample_count", MAX_MERGED.name)
 _PLACE = re.compile(r", row \d+(?=: )| \([\d,]+ rows in all\)")
 
 
@@ -44,13 +44,15 @@ def tally(
     baseline_score: _Names = None,
     sample_weight: str | None = None,
     sample_count: str | None = None,
+    group: str | None = None,
     slices: _Names = None,
     missing: Literal["error", "drop"] = "error",
     invalid_as_wrong: bool = False,
 ) -> pa.Table:
     """The distinct rows of `dataframe` with their counts, as a table that every call, command and route reads.
 
-    Each option names a column. Without it, the column of that very name is used if there is one.
+    Each option names a column. Without it, the column of that very name is used if there is one. For `group`
+    that is `tally_group`.
     """
     given = {key: value for key, value in locals().items() if key != "dataframe"}
     spec, limits = TALLY.parse(given, {}), read_limits()
@@ -132,7 +134,9 @@ def _cells(rows: DataFrame, layout: _Layout) -> DataFrame:
     if "sample_weight" in amounts:
         weight = sql.col(amounts["sample_weight"])
         keys.append(sql.when((weight > 0) & (weight <= MAX_WEIGHT), 1.0).otherwise(weight).alias("weight_key"))
-        parts = sql.sum(count * weight), sql.sum(count * weight * weight), sql.min(weight), sql.max(weight)
+        merged = sql.col(amounts[MAX_MERGED.name]) if MAX_MERGED.name in amounts else weight
+        ends = sql.min(weight), sql.max(weight), sql.max(sql.when(merged > 0, merged).otherwise(weight))
+        parts = sql.sum(count * weight), sql.sum(count * weight * weight), *ends
         sums += [part.alias(name) for part, name in zip(parts, WeightSums._fields, strict=True)]
     return rows.groupBy(keys).agg(*sums)
 

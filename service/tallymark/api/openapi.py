@@ -80,6 +80,7 @@ _COLUMNS = {
     "sample_count": _array(
         {"type": "integer", "format": "int64", "minimum": 0}, description="How many identical rows each row stands for."
     ),
+    "group": _array(_ref("Label"), description="Which rows belong together, such as those of one patient."),
     "id": _array(_ref("Label"), description="Names rows in worst."),
     "slices": {
         "type": "object",

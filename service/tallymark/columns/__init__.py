@@ -4,11 +4,13 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from tallymark.core.arrays import Floats, Ints
 from tallymark.core.columns import LabelLists, Labels
 from tallymark.errors import MAX_FAULTS, Fault, InputError, Notes, cell_error
 from tallymark.schemas.options import Options
-from tallymark.schemas.roles import BASELINE, ROLES, Holds, Role
+from tallymark.schemas.roles import BASELINE, MAX_MERGED, ROLES, Holds, Role
 
 
 class Outputs(NamedTuple):
@@ -52,6 +54,15 @@ class Columns:
     @property
     def sample_count(self) -> Floats | None:
         return self.by_name.get("sample_count")
+
+    @property
+    def max_weight(self) -> Floats | None:
+        """The largest weight among the rows that each stands for. Only in a tally does that differ from its own."""
+        weight, merged = self.sample_weight, self.by_name.get(MAX_MERGED.name)
+        if weight is None or merged is None:
+            return weight
+        # No row can outweigh all of the rows together.
+        return np.where(merged > 0, np.fmin(merged, np.nansum(weight * self.by_name.get("sample_count", 1))), weight)
 
     @property
     def sizes(self) -> list[Floats]:

@@ -19,7 +19,7 @@ from tallymark.readers.batches import Batch, Table
 from tallymark.readers.open_table import open_table
 from tallymark.readers.source import Source
 from tallymark.schemas.jobs import Spec
-from tallymark.schemas.roles import BASELINE, CANDIDATE, ROLES, ROUNDED
+from tallymark.schemas.roles import BASELINE, CANDIDATE, MAX_MERGED, ROLES, ROUNDED
 
 PREDICTIONS = "predictions"
 PARTS = (PREDICTIONS, "truth", BASELINE)
@@ -161,7 +161,7 @@ def _assemble(spec: Spec, parts: Mapping[str, Part], orders: Mapping[str, Ints])
         return fault_in(homes.get(key, PREDICTIONS), message, key, row)
 
     keys = [
-        *((name, name) for name in spec.roles if name != "slices"),
+        *((name, name) for name in (*spec.roles, MAX_MERGED.name) if name != "slices"),
         *(("slices", name) for name in spec.slice_names),
     ]
     found = {

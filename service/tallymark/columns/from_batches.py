@@ -18,9 +18,10 @@ from tallymark.errors import MAX_FAULTS, Fault, InputError, Notes, cell_error, q
 from tallymark.readers.batches import Batch, Field
 from tallymark.readers.header import Header
 from tallymark.readers.open_table import in_file
-from tallymark.schemas.roles import ROUNDED, Role
+from tallymark.schemas.roles import MAX_MERGED, ROUNDED, Role
 
-_COUNT = ("sample_count", "sample_count")
+# The columns that only some of the tables in a row may have, and what stands for them in the others.
+_FILLERS = {("sample_count", "sample_count"): 1.0, (MAX_MERGED.name, MAX_MERGED.name): 0.0}
 _ROUNDED = (ROUNDED.name, ROUNDED.name)
 
 
@@ -143,9 +144,10 @@ class PartBuilder:
 
     def _fill_counts(self) -> None:
         """A table without sample_count may follow one with it: each of its rows stands for one."""
-        for builder in self._builders.get(_COUNT, {}).values():
-            if builder.rows < self.part.rows:
-                builder.add(np.ones((self.part.rows - builder.rows, 1)))
+        for key, filler in _FILLERS.items():
+            for builder in self._builders.get(key, {}).values():
+                if builder.rows < self.part.rows:
+                    builder.add(np.full((self.part.rows - builder.rows, 1), filler))
 
     def finish(self) -> Part:
         part = self.part
@@ -206,7 +208,7 @@ def _holds_true(cells: Any, budget: Budget) -> bool:
 def _check_alike(earlier: Layout, later: Layout) -> None:
     def shapes(layout: Layout) -> Mapping[Key, object]:
         places = layout.places.items()
-        return {key: set(each) if len(each) > 1 else 1 for key, each in places if key != _COUNT and key != _ROUNDED}
+        return {key: set(each) if len(each) > 1 else 1 for key, each in places if key not in (*_FILLERS, _ROUNDED)}
 
     one, other = shapes(earlier), shapes(later)
     for key in {**one, **other}:

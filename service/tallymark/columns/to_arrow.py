@@ -12,16 +12,16 @@ from tallymark.core.columns import LabelLists, Labels, Scores
 from tallymark.errors import InputError, quote
 from tallymark.readers.arrow_buffers import from_numbers, from_texts
 from tallymark.readers.header import folded
-from tallymark.schemas.roles import ROLES, ROUNDED
+from tallymark.schemas.roles import MAX_MERGED, ROLES, ROUNDED, Role
 
 
 def to_arrow(columns: Columns) -> tuple[pa.Table, dict[str, Any]]:
     """The table, and the options that name its columns. Only those that are not found by themselves need one."""
     arrays = {
         name: array
-        for role in columns.roles
-        if role in columns.by_name
-        for name, array in _arrays(role, columns.by_name[role])
+        for role in (*columns.roles.values(), MAX_MERGED)
+        if role.name in columns.by_name
+        for name, array in _arrays(_in_table(role), columns.by_name[role.name])
     }
     if columns.rounded:
         arrays[ROUNDED.name] = from_numbers(np.ones(len(columns), np.bool_))
@@ -32,9 +32,14 @@ def to_arrow(columns: Columns) -> tuple[pa.Table, dict[str, Any]]:
     return pa.Table.from_arrays(list(arrays.values()), list(arrays)), names
 
 
+def _in_table(role: Role) -> str:
+    return role.found_as[0] if role.found_as else role.name
+
+
 def _is_there(name: str, column: Labels, present: Mapping[str, Any]) -> bool:
     """Whether this slice is the column of the role that it is named after. Any other would be mistaken for it."""
-    role = next((role for role in (*ROLES, ROUNDED.name) if folded(role) == folded(name)), None)
+    roles = (*ROLES.values(), ROUNDED, MAX_MERGED)
+    role = next((role.name for role in roles if folded(_in_table(role)) == folded(name)), None)
     if role is None or role == "slices" or (role == "id" and role not in present):
         return False
     other = present.get(role)

@@ -8,7 +8,7 @@ from tallymark.core.labels import canonical
 from tallymark.errors import Fault, InputError, listing, quote, suggestion
 from tallymark.readers.header import Header
 from tallymark.schemas.jobs import Spec
-from tallymark.schemas.roles import CANDIDATE, ROLES, ROUNDED, Role
+from tallymark.schemas.roles import CANDIDATE, MAX_MERGED, ROLES, ROUNDED, Role
 
 # A role's name, and the name of the slice or else the role's again.
 Key = tuple[str, str]
@@ -45,7 +45,7 @@ def wants_of(spec: Spec) -> list[Want]:
         *(want(spec, role) for role in spec.roles.values() if role.holds not in ("slices", "ids")),
         *(_ids(spec) if spec.reads_ids and "id" in spec.roles else ()),
         *(Want(ROLES["slices"], [[name]], required=True) for name in spec.slice_names),
-        Want(ROUNDED, [[ROUNDED.name]]),
+        *(Want(role, [[role.name]]) for role in (ROUNDED, MAX_MERGED)),
     ]
 
 

@@ -115,6 +115,8 @@ class Rows:
     slices: Mapping[str, Labels] = field(default_factory=dict)
     # Rows with the same code, 0 or more, are not independent of each other. None means that every row is.
     group: Ints | None = None
+    # Where a tally has merged rows of unequal weights, the largest of them. None means `weight`.
+    max_weight: Floats | None = None
     # The last class, if it stands for predictions that are missing or are no class. It is never reported.
     invalid: int | None = None
 
@@ -125,6 +127,10 @@ class Rows:
     def total(self) -> int:
         """The number of rows that these stand for."""
         return len(self) if self.count is None else int(self.count.sum())
+
+    @cached_property
+    def groups(self) -> int | None:
+        return None if self.group is None else int(np.count_nonzero(np.bincount(self.group)))
 
     @cached_property
     def mass(self) -> Floats | None:
@@ -163,6 +169,7 @@ class Rows:
             count=None if self.count is None else self.count[rows],
             slices={},
             group=None if self.group is None else self.group[rows],
+            max_weight=None if self.max_weight is None else self.max_weight[rows],
         )
 
     def by(self, column: str) -> Iterator[tuple[str, "Rows"]]:

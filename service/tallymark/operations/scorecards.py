@@ -54,6 +54,7 @@ def envelope(prepared: Prepared, notes: Mapping[str, str | Note]) -> dict[str, A
     return {
         "task": rows.task,
         "rows": rows.total,
+        "groups": rows.groups,
         "weighted": rows.weight is not None or None,
         "pos_label": None if rows.positive is None else rows.classes[rows.positive],
         "threshold": next((model.threshold for model in rows.models if model.threshold is not None), None),

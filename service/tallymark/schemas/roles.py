@@ -73,6 +73,13 @@ _ALL = (
         "How many identical rows each row stands for.",
         "Column that says how many identical rows each row stands for.",
     ),
+    Role(
+        "group",
+        "keys",
+        "Which rows belong together, such as those of one patient. Intervals then treat groups as independent.",
+        "Column that says which rows belong together, such as those of one patient.",
+        found_as=("tally_group",),
+    ),
     Role("id", "ids", "Names rows in worst.", "Column that joins files, and names rows in worst.", tallied=False),
     Role(
         "slices",
@@ -86,3 +93,5 @@ ROLES: Mapping[str, Role] = MappingProxyType({role.name: role for role in _ALL})
 
 # A tally says with this column that its scores were rounded. No option names it, and it is always read.
 ROUNDED = Role("scores_rounded", "keys")
+# And with this one, the largest weight among the rows that it merged. 0 means the row's own weight.
+MAX_MERGED = Role("tally_max_weight", "amounts")

@@ -18,7 +18,7 @@ from tallymark.limits import Limits
 from tallymark.schemas.jobs import Kind
 from tallymark.schemas.options import CompareOptions, Options
 from tallymark.schemas.results import Comparison
-from tallymark.schemas.roles import ROLES, Role
+from tallymark.schemas.roles import MAX_MERGED, ROLES, Role
 from tallymark.tally.reduce import count_cells, in_reading_order, size_in_bytes
 from tallymark.validation.cleaning import collapse
 from tallymark.validation.rounding import can_be_rounded, on_grid
@@ -137,8 +137,10 @@ def _joined(pieces: Sequence[Columns], budget: Budget) -> Columns:
     first = pieces[0]
     by_name = {
         name: _joined_column([piece.get(name) for piece in pieces], builder_for(first.roles[name], budget))
-        for name in first.without(["sample_count"]).by_name
+        for name in first.without(["sample_count", MAX_MERGED.name]).by_name
     }
+    if heaviest := [piece.max_weight for piece in pieces if piece.max_weight is not None]:
+        by_name[MAX_MERGED.name] = np.concatenate(heaviest)
     counts = [np.ones(len(piece)) if piece.sample_count is None else piece.sample_count for piece in pieces]
     return Columns(
         by_name | {"sample_count": np.concatenate(counts)},

@@ -8,6 +8,7 @@ import numpy as np
 from tallymark.columns import Columns, fault_in_row
 from tallymark.core.arrays import Floats, Ints, Numbers, scramble
 from tallymark.core.columns import LabelLists, Labels, Scores
+from tallymark.schemas.roles import MAX_MERGED
 
 
 class WeightSums(NamedTuple):
@@ -17,6 +18,8 @@ class WeightSums(NamedTuple):
     square: Floats
     least: Floats
     most: Floats
+    # Unlike `most`, this goes by the rows behind any tally that is among these rows.
+    heaviest: Floats
 
 
 def count_cells(columns: Columns) -> tuple[Columns, int]:
@@ -34,23 +37,24 @@ def count_cells(columns: Columns) -> tuple[Columns, int]:
         new[1:] |= ordered[1:] != ordered[:-1]
     starts = np.flatnonzero(new)
     count = np.ones(len(order)) if columns.sample_count is None else columns.sample_count[order]
-    cells = replace(columns.take(order[starts]), fault=fault_in_row).updated(
+    cells = replace(columns.without([MAX_MERGED.name]).take(order[starts]), fault=fault_in_row).updated(
         {"sample_count": np.add.reduceat(count, starts)}
     )
-    if columns.sample_weight is not None:
+    if columns.sample_weight is not None and (heaviest := columns.max_weight) is not None:
         weight = columns.sample_weight[order]
         sums = WeightSums(
             np.add.reduceat(count * weight, starts),
             np.add.reduceat(count * weight**2, starts),
             np.minimum.reduceat(weight, starts),
             np.maximum.reduceat(weight, starts),
+            np.maximum.reduceat(heaviest[order], starts),
         )
         cells = with_weights(cells, sums)
     return cells, len(starts)
 
 
 def with_weights(cells: Columns, sums: WeightSums) -> Columns:
-    """Results see a cell's weights only as n, Σw and Σw². One heavy row and n - 1 light ones carry all three."""
+    """Results see only n, Σw, Σw² and the largest weight. One heavy row and n - 1 light ones carry the sums."""
     assert cells.sample_count is not None
     count, weight = cells.sample_count.copy(), sums.least.copy()
     uneven = np.flatnonzero((sums.least < sums.most) & (count > 1))
@@ -62,7 +66,10 @@ def with_weights(cells: Columns, sums: WeightSums) -> Columns:
     heavy = np.maximum(total - (size - 1) * light, light)
     count[uneven], weight[uneven] = size - 1, light
     sizes = {"sample_count": np.append(count, np.ones(len(uneven))), "sample_weight": np.append(weight, heavy)}
-    return replace(cells.take(np.append(np.arange(len(cells)), uneven)), fault=cells.fault).updated(sizes)
+    rows = np.append(np.arange(len(cells)), uneven)
+    if len(uneven) or not np.array_equal(sums.heaviest, sums.most, equal_nan=True):
+        sizes[MAX_MERGED.name] = sums.heaviest[rows]
+    return replace(cells.take(rows), fault=cells.fault).updated(sizes)
 
 
 def in_reading_order(columns: Columns) -> Columns:

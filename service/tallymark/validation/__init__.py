@@ -12,7 +12,8 @@ from tallymark.core.rows import Rows
 from tallymark.errors import InputError, Note, Notes, listing
 from tallymark.limits import Limits
 from tallymark.schemas.options import Options
-from tallymark.validation.classes import Vocabulary, encode_labels, encode_slices
+from tallymark.schemas.roles import MAX_MERGED
+from tallymark.validation.classes import Vocabulary, encode_groups, encode_labels, encode_slices
 from tallymark.validation.cleaning import collapse, rows_to_keep
 from tallymark.validation.doubts import similar_labels
 from tallymark.validation.models import build_rows
@@ -67,6 +68,10 @@ def _prepare(columns: Columns, unused: Sequence[str], options: Options, limits: 
     shaped = settle_shapes(columns if origin is None else columns.take(origin), options, notes)
     words = encode_labels(shaped, None if origin is None else columns.y_true, options, limits)
     rows = build_rows(words, shaped.columns, options, limits, notes)
+    if (group := shaped.columns.get("group")) is not None:
+        rows = replace(rows, group=encode_groups(group, options))
+    if MAX_MERGED.name in columns.by_name:
+        rows = replace(rows, max_weight=shaped.columns.max_weight)
     if columns.slices:
         rows = replace(rows, slices=encode_slices(shaped.columns, options, limits))
         for column in rows.slices.values():

@@ -151,6 +151,15 @@ def _refuse_scores_as_labels(columns: Columns, vocabulary: Vocabulary, listed: s
             )
 
 
+def encode_groups(column: Labels, options: Options) -> Ints:
+    """Groups follow the label rules, so that 7 and 7.0 are one. Their names are never shown."""
+    names = [canonical(value, ignore_case=options.ignore_case) for value in column.values]
+    if len(set(names)) == len(names):
+        return column.codes
+    numbers = {name: number for number, name in enumerate(names)}
+    return np.array([numbers[name] for name in names]).take(column.codes)
+
+
 def encode_slices(columns: Columns, options: Options, limits: Limits) -> dict[str, Labels]:
     """Slice values follow the label rules, except that a missing one is a value of its own."""
     encoded, total = {}, 0

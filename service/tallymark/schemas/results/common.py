@@ -58,6 +58,7 @@ class Notice(Shape):
 class Result(Shape):
     task: Task
     rows: int
+    groups: Omitted[int] = Field(None, description="How many groups the rows come in, when they have a group.")
     weighted: Omitted[bool] = Field(None, description="True when the rows have weights.")
     pos_label: Omitted[str] = None
     threshold: Omitted[float] = Field(None, description="The threshold that turned scores into predictions.")
