@@ -1,9 +1,12 @@
 """The page at `/`: static files that call the service's own routes."""
 
+import json
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
+
+from tallymark.schemas.jobs import KINDS
 
 _WEB = Path(__file__).with_name("web")
 # The HTML report has the same colours and type.
@@ -14,6 +17,7 @@ _MEDIA_TYPES = {
     ".js": "text/javascript",
     ".svg": "image/svg+xml",
     ".csv": "text/csv",
+    ".json": "application/json",
 }
 _NOTHING = "default-src 'none'; base-uri 'none'; form-action 'none'"
 _OWN_FILES = "script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; frame-src 'self'"
@@ -29,16 +33,19 @@ _HEADERS = {
 
 def add_page(app: FastAPI) -> None:
     """Each file gets a route of its own, so no request ever names a path to open."""
-    files = {file.relative_to(_WEB).as_posix(): file for file in _WEB.rglob("*") if file.suffix in _MEDIA_TYPES}
-    for name, file in {**files, "theme.css": _THEME}.items():
-        app.add_route("/" if name == "index.html" else f"/page/{name}", _serving(file), include_in_schema=False)
+    paths = {path.relative_to(_WEB).as_posix(): path for path in _WEB.rglob("*") if path.suffix in _MEDIA_TYPES}
+    files = {name: path.read_bytes() for name, path in {**paths, "theme.css": _THEME}.items()}
+    # A route accepts columns that it does not read, so the OpenAPI document cannot say which of them to offer.
+    files["roles.json"] = json.dumps({name: list(kind.roles) for name, kind in KINDS.items()}).encode()
+    for name, content in files.items():
+        path = "/" if name == "index.html" else f"/page/{name}"
+        app.add_route(path, _serving(name, content), include_in_schema=False)
 
 
-def _serving(file: Path) -> Callable[[Request], Awaitable[Response]]:
-    content = file.read_bytes()
-    headers = _HEADERS | {"Content-Security-Policy": _FRAME_POLICY if file.name == "frame.html" else _PAGE_POLICY}
+def _serving(name: str, content: bytes) -> Callable[[Request], Awaitable[Response]]:
+    headers = _HEADERS | {"Content-Security-Policy": _FRAME_POLICY if name == "frame.html" else _PAGE_POLICY}
 
     async def page(request: Request) -> Response:
-        return Response(content, media_type=_MEDIA_TYPES[file.suffix], headers=headers)
+        return Response(content, media_type=_MEDIA_TYPES[Path(name).suffix], headers=headers)
 
     return page

@@ -37,7 +37,7 @@ export function config({ route, options }) {
   const lines = Object.entries(options).map(([name, value]) => {
     const option = routes[route].get(name);
     const items = [value].flat().map((text) => tomlValue(text, option));
-    if (!option.isList) return `${name} = ${items[0]}`;
+    if (!option.isList || value === "") return `${name} = ${items[0]}`;
     return name === "checks" ? `checks = [\n${items.map((item) => `  ${item},\n`).join("")}]` : `${name} = [${items.join(", ")}]`;
   });
   return [`[${route}]`, ...lines, ""].join("\n");

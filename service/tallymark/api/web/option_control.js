@@ -4,7 +4,6 @@ import { html, offer, redrawn } from "./dom.js";
 import { askable, suggestionsFor, valueOf } from "./options.js";
 import { choose } from "./state.js";
 
-const LEVELS = ["0.9", "0.95", "0.99"];
 const WORDS = {
   task: { "": "Infer from the labels", spans: "spans (entities in text)", ranking: "ranking (queries)" },
   missing: { error: "Stop and tell me", drop: "Drop their rows" },
@@ -15,7 +14,7 @@ const HINTS = { threshold: "0.5 for probabilities", encoding: "utf-8", separator
 export function optionControl({ name, type, values, isList }) {
   if (isList) return lines(name);
   if (type === "boolean") return checkbox(name);
-  return values || name === "confidence" ? menu(name, values?.map(String) ?? LEVELS) : text(name, type);
+  return values || name === "confidence" ? menu(name, suggestionsFor({ name, values })) : text(name, type);
 }
 
 // One option can have a different default on each route.

@@ -9,7 +9,8 @@ import { titleOf } from "./titles.js";
 const PRESETS = { report: { confidence: "0.95" }, gate: { strict: "true" } };
 const SUGGESTIONS = {
   encoding: ["windows-1252", "windows-1250", "windows-1251", "utf-16", "shift_jis", "gb18030", "euc-kr"],
-  separator: [",", ";", "|", "space"],
+  separator: [",", ";", "|", "tab", "space"],
+  confidence: ["0.9", "0.95", "0.99"],
   escape_char: ["\\"],
 };
 

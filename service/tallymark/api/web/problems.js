@@ -18,12 +18,14 @@ function setting(name, value) {
   return `${titleOf(name)}: ${value}`;
 }
 
-/** The message, with each option called what the form calls it. A plain word is an option only before a value. */
+/** The message, with each option called what the form calls it. */
 function reworded(message) {
   const pieces = [];
   let done = 0;
   for (const { 0: text, 1: name, 2: value, index } of message.matchAll(WORDS)) {
-    if (!askable().has(name) || !(value || name.includes("_"))) continue;
+    // Words such as "labels" and "missing" are plain English too.
+    const isOption = value || name?.includes("_") || /\b(set|option) $/i.test(message.slice(0, index));
+    if (!isOption || !askable().has(name)) continue;
     const isExample = !value || /^[A-Z]+$/.test(value);
     pieces.push(message.slice(done, index), html("b", {}, isExample ? titleOf(name) : setting(name, value)));
     done = index + text.length;

@@ -11,11 +11,12 @@ export const metrics = [];
 
 export async function loadReference(signal) {
   if (metrics.length) return;
-  const documents = await Promise.all(["openapi.json", "catalog"].map((route) => get(route, "json", signal)));
-  const [{ paths, components }, catalog] = documents.map((text) => JSON.parse(text));
-  for (const [path, { post }] of Object.entries(paths)) {
-    const options = post?.parameters?.filter((each) => each.in === "query" && !DELIVERY.includes(each.name));
-    if (options) routes[path.slice(1)] = new Map(options.map((each) => [each.name, describe(each, components.schemas)]));
+  const texts = await Promise.all(["openapi.json", "catalog", "page/roles.json"].map((path) => get(path, "json", signal)));
+  const [{ paths, components }, catalog, rolesOf] = texts.map((text) => JSON.parse(text));
+  for (const [route, roles] of Object.entries(rolesOf)) {
+    const options = paths[`/${route}`].post.parameters.map((each) => describe(each, components.schemas));
+    const isUsed = ({ name, group }) => (group === "columns" ? roles.includes(name) : !DELIVERY.includes(name));
+    routes[route] = new Map(options.filter(isUsed).map((option) => [option.name, option]));
   }
   metrics.splice(0, Infinity, ...catalog.metrics);
 }
