@@ -30,7 +30,9 @@ function subjects({ name, per_class: perClass }) {
 function item(_, place) {
   const input = html("input", { "aria-label": `Check ${place + 1}`, spellcheck: false });
   input.addEventListener("input", () => choose({ checks: checks().with(place, input.value) }, { typing: true }));
-  const remove = button("Remove", () => choose({ checks: checks().toSpliced(place, 1) }), { "aria-label": `Remove check ${place + 1}` });
+  const remove = button("Remove", () => choose({ checks: checks().toSpliced(place, 1) }), {
+    "aria-label": `Remove check ${place + 1}`,
+  });
   return html("li", { class: "row" }, input, remove);
 }
 
@@ -38,10 +40,15 @@ export function refreshChecks() {
   byId("checks").hidden = state.question !== "gate" || !sliceNames().length;
   if (byId("checks").hidden) return;
   redrawn(byId("check-list"), checks().length, () => checks().map(item));
-  byId("check-list").querySelectorAll("input").forEach((input, place) => {
-    if (input.value !== checks()[place]) input.value = checks()[place];
-  });
-  offer(byId("check-metric"), [...metrics, ...SIZES].map(({ name }) => [name, name]));
+  byId("check-list")
+    .querySelectorAll("input")
+    .forEach((input, place) => {
+      if (input.value !== checks()[place]) input.value = checks()[place];
+    });
+  offer(
+    byId("check-metric"),
+    [...metrics, ...SIZES].map(({ name }) => [name, name]),
+  );
   offer(byId("check-class"), subjects(chosenMetric()));
   offer(byId("check-by"), [["", "all rows"], ...sliceNames().map((name) => [` by ${quoted(name)}`, `each ${name}`])]);
 }
@@ -53,7 +60,9 @@ byId("check-metric").addEventListener("change", () => {
 
 byId("new-check").addEventListener("submit", (event) => {
   event.preventDefault();
-  const [subject, comparison, limit, by] = ["class", "comparison", "limit", "by"].map((name) => byId(`check-${name}`).value);
+  const [subject, comparison, limit, by] = ["class", "comparison", "limit", "by"].map(
+    (name) => byId(`check-${name}`).value,
+  );
   const check = `${byId("check-delta").checked ? `delta(${subject})` : subject} ${comparison} ${decimal(limit)}${by}`;
   byId("check-limit").value = "";
   choose({ checks: [...checks(), check] });

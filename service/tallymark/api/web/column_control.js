@@ -1,6 +1,16 @@
 // The control that gives a role its column, or its several columns.
 
-import { familiesFor, inStep, isPaired, knownClasses, MODEL_ROLES, namesFor, namesOf, picked, sliceNames } from "./columns.js";
+import {
+  familiesFor,
+  inStep,
+  isPaired,
+  knownClasses,
+  MODEL_ROLES,
+  namesFor,
+  namesOf,
+  picked,
+  sliceNames,
+} from "./columns.js";
 import { html, note, offer, redrawn } from "./dom.js";
 import { choose, state } from "./state.js";
 import { titleOf } from "./titles.js";
@@ -21,7 +31,12 @@ export function columnControl({ name: role, isList }) {
     const current = namesOf(role);
     pick(role, several ? (current.length > 1 || role === "slices" ? current : []) : [select.value].filter(Boolean));
   });
-  boxes.addEventListener("change", () => pick(role, [...boxes.querySelectorAll(":checked")].map((box) => box.value)));
+  boxes.addEventListener("change", () =>
+    pick(
+      role,
+      [...boxes.querySelectorAll(":checked")].map((box) => box.value),
+    ),
+  );
 
   function refresh() {
     const [names, chosen] = [offered(), picked(role)];
@@ -35,7 +50,9 @@ export function columnControl({ name: role, isList }) {
     ];
     offer(select, choices, several || (listsModels && names.includes(chosen[0])) ? SEVERAL : (chosen[0] ?? ""));
     const listed = select.value === SEVERAL ? names : [];
-    redrawn(boxes, listed, () => listed.map((name) => html("label", {}, html("input", { type: "checkbox", value: name }), name)));
+    redrawn(boxes, listed, () =>
+      listed.map((name) => html("label", {}, html("input", { type: "checkbox", value: name }), name)),
+    );
     for (const box of boxes.querySelectorAll("input")) box.checked = chosen.includes(box.value);
     showPairs(pairs, role);
   }

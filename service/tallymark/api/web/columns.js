@@ -37,7 +37,11 @@ export function familiesFor(role) {
 export function sliceNames() {
   return columnsFor("slices").flatMap(({ name, values }) => {
     const hold = (pattern) => values.length > 0 && values.every((value) => pattern.test(value));
-    const buckets = hold(DATE) ? ["day", "week", "month"] : hold(NUMBER) && values.length >= MANY_VALUES ? ["quartile"] : [];
+    const buckets = hold(DATE)
+      ? ["day", "week", "month"]
+      : hold(NUMBER) && values.length >= MANY_VALUES
+        ? ["quartile"]
+        : [];
     return [name, ...buckets.map((bucket) => `${name}:${bucket}`)];
   });
 }

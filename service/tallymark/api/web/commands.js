@@ -38,7 +38,9 @@ export function config({ route, options }) {
     const option = routes[route].get(name);
     const items = [value].flat().map((text) => tomlValue(text, option));
     if (!option.isList || value === "") return `${name} = ${items[0]}`;
-    return name === "checks" ? `checks = [\n${items.map((item) => `  ${item},\n`).join("")}]` : `${name} = [${items.join(", ")}]`;
+    return name === "checks"
+      ? `checks = [\n${items.map((item) => `  ${item},\n`).join("")}]`
+      : `${name} = [${items.join(", ")}]`;
   });
   return [`[${route}]`, ...lines, ""].join("\n");
 }

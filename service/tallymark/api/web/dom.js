@@ -20,7 +20,8 @@ export const svg = (tag, attributes = {}, ...children) =>
 
 export const note = (...text) => html("p", { class: "note" }, text);
 
-export const section = (title, ...children) => html("section", { "aria-label": title }, html("h2", {}, title), children);
+export const section = (title, ...children) =>
+  html("section", { "aria-label": title }, html("h2", {}, title), children);
 
 export function button(text, onClick, attributes = {}) {
   const element = html("button", { type: "button", ...attributes }, text);
@@ -40,7 +41,10 @@ export function redrawn(element, data, draw) {
 /** `choices` are pairs of a value and its text. Without such a `value`, the first is selected. */
 export function offer(select, choices, value = select.value) {
   redrawn(select, choices, () => choices.map(([each, text]) => new Option(text, each)));
-  select.selectedIndex = Math.max(0, choices.findIndex(([each]) => each === value));
+  select.selectedIndex = Math.max(
+    0,
+    choices.findIndex(([each]) => each === value),
+  );
 }
 
 export function save(content, name) {

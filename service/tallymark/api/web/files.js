@@ -34,7 +34,9 @@ function useExample({ file, options }) {
 }
 
 function addFiles(part, added) {
-  const kept = OTHER_FILES[part].several ? files[part].filter(({ name }) => added.every((each) => each.name !== name)) : [];
+  const kept = OTHER_FILES[part].several
+    ? files[part].filter(({ name }) => added.every((each) => each.name !== name))
+    : [];
   files[part] = [...kept, ...(OTHER_FILES[part].several ? added : added.slice(0, 1))];
   changed();
 }
@@ -69,7 +71,11 @@ function otherFiles(part) {
 export function refreshFiles() {
   const example = EXAMPLES.find(({ file }) => file === state.example);
   byId("file-name").textContent = files.predictions[0]?.name ?? example?.file ?? "Drop a file, or choose one";
-  redrawn(byId("credit"), state.example, () => example && [`${example.credit} `, html("a", { href: exampleAddress(), download: "" }, "Download it")]);
+  redrawn(
+    byId("credit"),
+    state.example,
+    () => example && [`${example.credit} `, html("a", { href: exampleAddress(), download: "" }, "Download it")],
+  );
   for (const holder of byId("other-files").children) {
     const { part } = holder.dataset;
     const names = files[part].map(({ name }) => name);

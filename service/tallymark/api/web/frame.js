@@ -13,8 +13,13 @@ export async function readyFrame() {
     fill(byId("document"), frame);
   });
   const root = frame.contentDocument?.getElementById("frame-root");
-  if (!root) throw new Problem({ detail: "The frame for the result did not load. A proxy in front of the service may forbid frames." });
-  new ResizeObserver(() => requestAnimationFrame(() => (frame.style.height = `${root.offsetHeight + 1}px`))).observe(root);
+  if (!root)
+    throw new Problem({
+      detail: "The frame for the result did not load. A proxy in front of the service may forbid frames.",
+    });
+  new ResizeObserver(() => requestAnimationFrame(() => (frame.style.height = `${root.offsetHeight + 1}px`))).observe(
+    root,
+  );
   frame.dataset.ready = "true";
   return frame;
 }

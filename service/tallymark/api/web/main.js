@@ -57,7 +57,8 @@ async function update(signal, typing) {
 
 function refresh() {
   const offered = Object.keys(QUESTIONS).filter((route) => route in routes);
-  const choice = (route) => html("label", {}, html("input", { type: "radio", name: "question", value: route }), QUESTIONS[route].title);
+  const choice = (route) =>
+    html("label", {}, html("input", { type: "radio", name: "question", value: route }), QUESTIONS[route].title);
   redrawn(byId("questions"), offered, () => offered.map(choice));
   byId("choices").hidden = !offered.length;
   for (const radio of byId("questions").querySelectorAll("input")) radio.checked = radio.value === state.question;
@@ -81,7 +82,9 @@ function show({ status, result, problem }) {
     offerTakeaway(result.requests);
   }
   const shown = usedParts().flatMap((part) => files[part]);
-  redrawn(byId("first-rows"), [!result, shown.map((file) => [file.name, previewOf(file)])], () => shown.map((file) => firstRows(file, !result)));
+  redrawn(byId("first-rows"), [!result, shown.map((file) => [file.name, previewOf(file)])], () =>
+    shown.map((file) => firstRows(file, !result)),
+  );
   // A control within the result has been replaced by its like.
   if (focused.id && !focused.isConnected) byId(focused.id)?.focus();
 }
@@ -98,7 +101,7 @@ function jump() {
 
 /** Waits for the screen to catch up with the form, so that a download is never of an earlier result. */
 async function downloadShown(format) {
-  for (let awaited; awaited !== latest; ) await (awaited = latest);
+  for (let awaited; awaited !== latest;) await (awaited = latest);
   if (!byId("results").hidden) await download(format);
 }
 
@@ -121,4 +124,5 @@ for (const each of document.querySelectorAll("[data-format]")) {
 onChange(start);
 await recall();
 if (files.predictions.length || state.example) start({ arriving: true });
-else if (state.fileNames.length) byId("status").textContent = `Your choices are kept. Choose ${state.fileNames.join(" and ")} again to go on.`;
+else if (state.fileNames.length)
+  byId("status").textContent = `Your choices are kept. Choose ${state.fileNames.join(" and ")} again to go on.`;

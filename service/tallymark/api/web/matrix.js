@@ -15,7 +15,12 @@ export function matrix(labels, counts, captions) {
     const total = row.reduce((sum, count) => sum + count);
     const cells = row.map((count, predicted) => {
       const caption = captions && html("small", {}, captions[actual][predicted]);
-      const cell = html("td", { class: actual === predicted ? "right" : "wrong" }, html("b", {}, amount(count)), caption);
+      const cell = html(
+        "td",
+        { class: actual === predicted ? "right" : "wrong" },
+        html("b", {}, amount(count)),
+        caption,
+      );
       // Shading within each row keeps the mistakes of a rare class visible.
       if (count) cell.style.setProperty("--shade", `${7 + 48 * Math.sqrt(count / total)}%`);
       else cell.classList.add("empty");
@@ -25,11 +30,17 @@ export function matrix(labels, counts, captions) {
     const heading = html("th", { scope: "row" }, html("span", {}, html("bdi", {}, labels[actual]), number(actual)));
     return html("tr", {}, actual === 0 && axis, heading, cells);
   });
-  const heading = (label, place) => html("th", { scope: "col", title: label }, html("span", {}, number(place) || label));
+  const heading = (label, place) =>
+    html("th", { scope: "col", title: label }, html("span", {}, number(place) || label));
   const head = html(
     "thead",
     {},
-    html("tr", {}, html("td", { colspan: 2, rowspan: 2 }), html("th", { colspan: labels.length, class: "axis" }, "Predicted")),
+    html(
+      "tr",
+      {},
+      html("td", { colspan: 2, rowspan: 2 }),
+      html("th", { colspan: labels.length, class: "axis" }, "Predicted"),
+    ),
     html("tr", {}, labels.map(heading)),
   );
   const turned = !numbered && labels.length > 4 && labels.some((label) => label.length > 4);

@@ -31,7 +31,11 @@ function menu(name, values) {
   select.addEventListener("change", () => choose({ [name]: select.value }));
   function refresh() {
     const offered = askable().get(name).fallback ? values : ["", ...values];
-    offer(select, offered.map((value) => [value, WORDS[name]?.[value] ?? (value || "Not set")]), shown(name));
+    offer(
+      select,
+      offered.map((value) => [value, WORDS[name]?.[value] ?? (value || "Not set")]),
+      shown(name),
+    );
   }
   return { elements: [select], refresh };
 }
@@ -42,7 +46,11 @@ function write(control, value) {
 }
 
 function text(name, type) {
-  const input = html("input", { id: name, list: `${name}-suggestions`, inputmode: type === "integer" ? "numeric" : "text" });
+  const input = html("input", {
+    id: name,
+    list: `${name}-suggestions`,
+    inputmode: type === "integer" ? "numeric" : "text",
+  });
   const list = html("datalist", { id: `${name}-suggestions` });
   input.addEventListener("input", () => choose({ [name]: input.value }, { typing: true }));
   function refresh() {

@@ -24,7 +24,8 @@ export function suggestionsFor({ name, values }) {
 }
 
 /** Takes a decimal comma, unless it could be marking thousands. The service then refuses it. */
-export const decimal = (text) => (/^[-+]?[1-9]\d{0,2},\d{3}$/.test(text) ? text : text.replace(/^([-+]?\d*),(\d+)$/, "$1.$2"));
+export const decimal = (text) =>
+  /^[-+]?[1-9]\d{0,2},\d{3}$/.test(text) ? text : text.replace(/^([-+]?\d*),(\d+)$/, "$1.$2");
 
 function plainOption({ name, type, isList, fallback }) {
   // A tab or a space can be a separator.
@@ -36,7 +37,10 @@ function plainOption({ name, type, isList, fallback }) {
 
 export function chosenOptions(wanted = () => true) {
   const options = [...askable().values()].filter(wanted);
-  const entries = options.map((each) => [each.name, each.group === "columns" ? columnOption(each.name) : plainOption(each)]);
+  const entries = options.map((each) => [
+    each.name,
+    each.group === "columns" ? columnOption(each.name) : plainOption(each),
+  ]);
   return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
 }
 
@@ -54,11 +58,15 @@ export function lacking() {
   if (begun) return `Tick a column for each class under ${titleOf(begun)}.`;
   if (!truths) return "Choose the column of true labels.";
   const uneven = truths > 1 && roles.find((role) => count(role) > 1 && count(role) !== truths);
-  if (uneven) return `${titleOf(uneven)} has ${count(uneven)} columns, and True labels has ${truths}. Tick as many for each.`;
+  if (uneven)
+    return `${titleOf(uneven)} has ${count(uneven)} columns, and True labels has ${truths}. Tick as many for each.`;
   if (question === "leaderboard" && !files.model.length) {
-    return count("model_pred", "model_score") < 2 ? "Choose the columns of two or more models, or add other models' files." : "";
+    return count("model_pred", "model_score") < 2
+      ? "Choose the columns of two or more models, or add other models' files."
+      : "";
   }
   if (!count("y_pred", "y_score")) return "Choose predicted labels, scores or both.";
-  if (question === "compare" && !count("baseline_pred", "baseline_score")) return "Choose the baseline's labels or scores, or add its file.";
+  if (question === "compare" && !count("baseline_pred", "baseline_score"))
+    return "Choose the baseline's labels or scores, or add its file.";
   return question === "gate" && !chosenOptions().checks ? "Add a check that the model must meet." : "";
 }

@@ -14,7 +14,10 @@ export async function loadPreviews(parts, options, signal) {
   const stale = parts.flatMap((part) => files[part]).filter((file) => previews.get(file)?.key !== key);
   for (const file of stale) previews.delete(file);
   for (const file of stale) {
-    previews.set(file, { key, ...(await ask({ route: "page/columns", options, parts: [["predictions", file]] }, signal)) });
+    previews.set(file, {
+      key,
+      ...(await ask({ route: "page/columns", options, parts: [["predictions", file]] }, signal)),
+    });
   }
 }
 
@@ -30,6 +33,9 @@ export function firstRows(file, open) {
     "details",
     open ? { open: "" } : {},
     html("summary", {}, "The first rows of ", html("bdi", {}, file.name), `, as read${cut}`),
-    table(columns.map(({ name, cells }) => ({ name, cell: (row) => cells[row], isText: true })), rows),
+    table(
+      columns.map(({ name, cells }) => ({ name, cell: (row) => cells[row], isText: true })),
+      rows,
+    ),
   );
 }

@@ -36,15 +36,18 @@ function reworded(message) {
 /** Buttons that set an option to a likely value, or else go to its control. */
 function remedies(options) {
   const shown = reveal(options.map((each) => split(each)[0]));
-  const buttons = options.map(split).filter(([name]) => shown.includes(name)).flatMap(([name, value]) => {
-    const option = askable().get(name);
-    const values = value === undefined ? suggestionsFor(option) : [value];
-    const goThere = button(`Go to ${titleOf(name)}`, () => byId(name).focus());
-    if (!values.length || (values.length > MOST_SHORTCUTS && name !== "encoding")) return [goThere];
-    const earlier = option.group === "columns" ? [] : [valueOf(name)].flat().filter(Boolean);
-    const given = (each) => (option.isList || option.group === "columns" ? [...earlier, each].filter(Boolean) : each);
-    return values.map((each) => button(setting(name, each || "none"), () => choose({ [name]: given(each) })));
-  });
+  const buttons = options
+    .map(split)
+    .filter(([name]) => shown.includes(name))
+    .flatMap(([name, value]) => {
+      const option = askable().get(name);
+      const values = value === undefined ? suggestionsFor(option) : [value];
+      const goThere = button(`Go to ${titleOf(name)}`, () => byId(name).focus());
+      if (!values.length || (values.length > MOST_SHORTCUTS && name !== "encoding")) return [goThere];
+      const earlier = option.group === "columns" ? [] : [valueOf(name)].flat().filter(Boolean);
+      const given = (each) => (option.isList || option.group === "columns" ? [...earlier, each].filter(Boolean) : each);
+      return values.map((each) => button(setting(name, each || "none"), () => choose({ [name]: given(each) })));
+    });
   return buttons.length > 0 && html("div", { class: "row remedies" }, buttons);
 }
 
@@ -52,12 +55,17 @@ function remedies(options) {
 function rolesAtFault({ errors }) {
   const column = errors[0]?.column;
   const roles = [...askable().values()].filter(({ name, group }) => group === "columns" && name !== "slices");
-  return roles.map(({ name }) => name).filter((role) => role === column || namesOf(role).includes(column)).slice(-1);
+  return roles
+    .map(({ name }) => name)
+    .filter((role) => role === column || namesOf(role).includes(column))
+    .slice(-1);
 }
 
 export function describeProblem(problem) {
   // The first place is already in the message.
-  const places = problem.errors.slice(1, 4).map(({ message, line }) => html("li", {}, line && `Line ${line}: `, reworded(message)));
+  const places = problem.errors
+    .slice(1, 4)
+    .map(({ message, line }) => html("li", {}, line && `Line ${line}: `, reworded(message)));
   return [html("p", {}, reworded(problem.message)), places.length > 0 && html("ul", {}, places)];
 }
 
@@ -78,6 +86,7 @@ export function clearProblem() {
 
 export function warningList(warnings) {
   const distinct = [...new Map(warnings.map((warning) => [warning.code, warning])).values()];
-  const item = ({ code, message, options = [] }) => html("li", {}, reworded(message), " ", html("code", {}, code), remedies(options));
+  const item = ({ code, message, options = [] }) =>
+    html("li", {}, reworded(message), " ", html("code", {}, code), remedies(options));
   return distinct.length > 0 && html("ul", { class: "warnings", "aria-label": "Warnings" }, distinct.map(item));
 }

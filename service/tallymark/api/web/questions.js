@@ -51,7 +51,8 @@ async function report(request, signal) {
   const answers = {};
   for (const each of extras) answers[each.route] = await ask(each, signal).catch(ifRefused);
   const { confusion, sweep } = answers;
-  const shown = (found, title, draw) => found && (found instanceof Problem ? section(title, describeProblem(found)) : draw());
+  const shown = (found, title, draw) =>
+    found && (found instanceof Problem ? section(title, describeProblem(found)) : draw());
   const useThreshold = (threshold) => choose({ y_pred: [], threshold: String(threshold) });
   function show() {
     fill(

@@ -11,7 +11,9 @@ export const metrics = [];
 
 export async function loadReference(signal) {
   if (metrics.length) return;
-  const texts = await Promise.all(["openapi.json", "catalog", "page/roles.json"].map((path) => get(path, "json", signal)));
+  const texts = await Promise.all(
+    ["openapi.json", "catalog", "page/roles.json"].map((path) => get(path, "json", signal)),
+  );
   const [{ paths, components }, catalog, rolesOf] = texts.map((text) => JSON.parse(text));
   for (const [route, roles] of Object.entries(rolesOf)) {
     const options = paths[`/${route}`].post.parameters.map((each) => describe(each, components.schemas));
@@ -26,7 +28,15 @@ function describe({ name, description, schema, "x-group": group }, schemas) {
   const { type, enum: values } = item.$ref ? schemas[item.$ref.split("/").at(-1)] : item;
   const [, about, fallback] = description.match(/^(?:For a table\. )?(.*?)(?: Default: "?(.*?)"?\.)?$/s);
   group ??= description.startsWith("For a table") ? "columns" : "";
-  return { name, about, group, type, values, isList: schema.type === "array", fallback: String(schema.default ?? fallback ?? "") };
+  return {
+    name,
+    about,
+    group,
+    type,
+    values,
+    isList: schema.type === "array",
+    fallback: String(schema.default ?? fallback ?? ""),
+  };
 }
 
 /** Those of `options` that a route takes. */

@@ -13,7 +13,11 @@ const HEADLINES = {
 };
 const UNITS = { spans: ["sentence", "sentences"], ranking: ["query", "queries"] };
 // The service counts these as 0 when there is nothing to measure, which would pass for the worst result.
-const MEASURED = { recall: ({ support }) => support > 0, f1: ({ support }) => support > 0, precision: ({ tp, fp }) => tp + fp > 0 };
+const MEASURED = {
+  recall: ({ support }) => support > 0,
+  f1: ({ support }) => support > 0,
+  precision: ({ tp, fp }) => tp + fp > 0,
+};
 
 const averageOf = ({ task }) => (task === "spans" ? "micro" : "macro");
 
@@ -25,7 +29,8 @@ function headline(report) {
   return usual.length ? usual : Object.keys(report.metrics).slice(0, OF_CLASSES.length);
 }
 
-const entryOf = (key) => catalog.find(({ name }) => name === key) ?? catalog.findLast(({ name }) => name === key.replace(/_[a-z]+$/, ""));
+const entryOf = (key) =>
+  catalog.find(({ name }) => name === key) ?? catalog.findLast(({ name }) => name === key.replace(/_[a-z]+$/, ""));
 
 /** `counts` are those of the class that the scorecard's bare names are about, if there is one. */
 function valueOf(card, key, counts) {
@@ -39,7 +44,11 @@ const overall = (card, key, report) => valueOf(card, key, positiveIn(card, repor
 
 const figure = (value, interval) => [metric(value), value !== null && html("small", {}, span(interval))];
 
-const metricColumn = (key, value) => ({ name: key, key: value, cell: (card) => figure(value(card), card.intervals[key]) });
+const metricColumn = (key, value) => ({
+  name: key,
+  key: value,
+  cell: (card) => figure(value(card), card.intervals[key]),
+});
 
 const amountColumn = (name, key) => ({ name, key, cell: (entry) => amount(key(entry)) });
 
@@ -95,16 +104,30 @@ export function confusionSection({ labels, pos_label: positive, threshold, matri
 function classesSection({ classes }) {
   const keys = OF_CLASSES.filter((name) => classes.some(({ metrics }) => name in metrics));
   const measures = keys.map((key) => metricColumn(key, (each) => valueOf(each, key, each)));
-  const columns = [textColumn("class", (each) => each.name ?? each.label), ...measures, amountColumn("support", (each) => each.support)];
+  const columns = [
+    textColumn("class", (each) => each.name ?? each.label),
+    ...measures,
+    amountColumn("support", (each) => each.support),
+  ];
   // A few classes are easier to find in their own order.
   const worstBy = classes.length > 20 && (measures.find(({ name }) => name === "f1") ?? measures[0]);
-  return section("By class", worstBy && note(`The lowest ${worstBy.name} comes first.`), table(columns, classes, worstBy));
+  return section(
+    "By class",
+    worstBy && note(`The lowest ${worstBy.name} comes first.`),
+    table(columns, classes, worstBy),
+  );
 }
 
 function slicesSection(report, column, slices) {
   const measures = headline(report).map((key) => metricColumn(key, (each) => overall(each, key, report)));
-  const positives = positiveIn(report, report) && amountColumn("positives", (each) => positiveIn(each, report)?.support ?? 0);
-  const columns = [textColumn(column, (each) => each.value), ...measures, positives, amountColumn("rows", (each) => each.rows)];
+  const positives =
+    positiveIn(report, report) && amountColumn("positives", (each) => positiveIn(each, report)?.support ?? 0);
+  const columns = [
+    textColumn(column, (each) => each.value),
+    ...measures,
+    positives,
+    amountColumn("rows", (each) => each.rows),
+  ];
   const worstBy = !slices[0].bucket && entryOf(measures[0]?.name ?? "")?.better === "higher" && measures[0];
   const judged = slices.filter(({ skipped }) => !skipped);
   return section(
@@ -125,12 +148,19 @@ function weakSection({ weak_slices: weak }) {
     ...["inside", "outside", "p_value"].map(metricsColumn),
     amountColumn("rows", (each) => each.rows),
   ];
-  return section("Weak slices", note("These are worse than the other rows by more than chance allows."), table(columns, weak));
+  return section(
+    "Weak slices",
+    note("These are worse than the other rows by more than chance allows."),
+    table(columns, weak),
+  );
 }
 
 function worstSection({ worst }) {
   const fields = ["id", "row", "y_true", "y_pred", "score"].filter((field) => field in worst[0]);
-  const columns = fields.map((field) => ({ ...textColumn(field, (each) => String(each[field])), key: (each) => each[field] ?? null }));
+  const columns = fields.map((field) => ({
+    ...textColumn(field, (each) => String(each[field])),
+    key: (each) => each[field] ?? null,
+  }));
   return section("Worst mistakes", note("Rows count from 0."), table(columns, worst));
 }
 
@@ -141,7 +171,8 @@ function metricsSection(report, every) {
     { name: "metric", cell: (key) => [key, html("span", { class: "note meaning" }, entryOf(key)?.description)] },
     { name: "value", cell: (key) => figure(overall(report, key, report), report.intervals[key]) },
   ];
-  const averaged = keys.some((key) => key.endsWith("_macro")) && note("A macro average is the plain mean over the classes.");
+  const averaged =
+    keys.some((key) => key.endsWith("_macro")) && note("A macro average is the plain mean over the classes.");
   return section("Every metric", averaged, table(columns, keys));
 }
 

@@ -32,7 +32,8 @@ const NO_ANSWER =
 /** What to say of an answer that is not the service's own, and so is a proxy's. */
 function foreign({ ok, status }) {
   if (ok) return "Something other than the service answered, perhaps with a page to sign in on. Reload this page.";
-  if (status === 413) return "A proxy in front of the service refused the upload as too large (413). Send it gzipped, or use the command line.";
+  if (status === 413)
+    return "A proxy in front of the service refused the upload as too large (413). Send it gzipped, or use the command line.";
   if (status >= 502 && status <= 504) return `A proxy in front of the service got no answer from it (${status}).`;
   return `Something in front of the service refused the request (${status}).`;
 }

@@ -34,7 +34,16 @@ export function table(columns, entries, first) {
 
   function draw() {
     const shown = (sorted ? ordered(entries, sorted, direction) : entries).slice(0, MOST_ROWS);
-    fill(body, shown.map((entry) => html("tr", {}, columns.map((column) => cell(column, entry)))));
+    fill(
+      body,
+      shown.map((entry) =>
+        html(
+          "tr",
+          {},
+          columns.map((column) => cell(column, entry)),
+        ),
+      ),
+    );
     for (const head of heads) head.removeAttribute("aria-sort");
     heads[columns.indexOf(sorted)]?.setAttribute("aria-sort", direction > 0 ? "ascending" : "descending");
   }
@@ -47,7 +56,8 @@ export function table(columns, entries, first) {
   draw();
   return [
     scrolling(html("table", {}, html("thead", {}, html("tr", {}, heads)), body)),
-    entries.length > MOST_ROWS && note(`The first ${MOST_ROWS} of ${amount(entries.length)} in this order. The JSON has them all.`),
+    entries.length > MOST_ROWS &&
+      note(`The first ${MOST_ROWS} of ${amount(entries.length)} in this order. The JSON has them all.`),
   ];
 }
 
@@ -55,7 +65,9 @@ export function table(columns, entries, first) {
 export function scrolling(content) {
   const hint = html("p", { class: "note wider", hidden: "" }, "Scroll sideways for more →");
   const holder = html("div", { class: "scroll" }, content);
-  const observer = new ResizeObserver(() => requestAnimationFrame(() => (hint.hidden = holder.scrollWidth <= holder.clientWidth + 1)));
+  const observer = new ResizeObserver(() =>
+    requestAnimationFrame(() => (hint.hidden = holder.scrollWidth <= holder.clientWidth + 1)),
+  );
   observer.observe(holder);
   return html("div", {}, hint, holder);
 }

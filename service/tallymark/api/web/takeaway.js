@@ -16,7 +16,10 @@ function writeCommands() {
 /** `requests` are those whose answers are on the screen. */
 export function offerTakeaway(requests) {
   offered = requests;
-  offer(byId("route"), requests.map(({ route }) => [route, `/${route}`]));
+  offer(
+    byId("route"),
+    requests.map(({ route }) => [route, `/${route}`]),
+  );
   byId("route").hidden = requests.length === 1;
   fill(byId("download-problem"));
   writeCommands();

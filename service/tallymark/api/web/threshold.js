@@ -17,7 +17,11 @@ export function thresholdSection(sweep, report, onUse) {
     const other = report.classes.find(({ label }) => label !== sweep.pos_label)?.label ?? "any other";
     return section("Choose a threshold", rule, explorer(sweep, [sweep.pos_label, other], report, onUse));
   }
-  const select = html("select", { "aria-label": "Class" }, sweep.classes.map(({ label }) => new Option(label)));
+  const select = html(
+    "select",
+    { "aria-label": "Class" },
+    sweep.classes.map(({ label }) => new Option(label)),
+  );
   const holder = html("div");
   const show = () => {
     const chosen = sweep.classes[select.selectedIndex];
@@ -42,7 +46,9 @@ function pointsOf({ curve, best }, report, label) {
   const accuracy = (counts.tp + counts.tn) / (counts.tp + counts.tn + counts.fp + counts.fn);
   const isBest = points.some((each) => each.isBest && each.threshold === report.threshold);
   const own = { ...counts, threshold: report.threshold, isBest, metrics: { ...counts.metrics, accuracy } };
-  return [...points.filter(({ threshold }) => threshold !== own.threshold), own].sort((a, b) => a.threshold - b.threshold);
+  return [...points.filter(({ threshold }) => threshold !== own.threshold), own].sort(
+    (a, b) => a.threshold - b.threshold,
+  );
 }
 
 /** A number that is easier to read and flags the same rows: it is above the next score down, and at most `score`. */
@@ -54,7 +60,9 @@ function shortened(score, below) {
 function standing(point, report) {
   if (point.threshold === report.threshold) return "As in the report.";
   if ("threshold" in report) return `A trial. The report is at ${report.threshold}.`;
-  return "tp" in report.classes[0] ? "A trial. The report counts the predicted labels." : "A trial. The report has no threshold yet.";
+  return "tp" in report.classes[0]
+    ? "A trial. The report counts the predicted labels."
+    : "A trial. The report has no threshold yet.";
 }
 
 function explorer(choice, labels, report, onUse) {
@@ -64,7 +72,11 @@ function explorer(choice, labels, report, onUse) {
   const bestAt = points.findIndex(({ isBest }) => isBest);
   const slider = html("input", { type: "range", id: "slider", min: 0, max: points.length - 1 });
   const cursor = svg("line", { class: "cursor", y1: 0, y2: 1 });
-  const [value, status, counts] = [html("b", { id: "chosen" }), html("p", { id: "standing" }), html("div", { id: "counts" })];
+  const [value, status, counts] = [
+    html("b", { id: "chosen" }),
+    html("p", { id: "standing" }),
+    html("div", { id: "counts" }),
+  ];
   const readings = LINES.map((name) => html("dd", { "data-metric": name }));
 
   function moveTo(at) {
@@ -75,7 +87,17 @@ function explorer(choice, labels, report, onUse) {
     value.textContent = point.threshold;
     status.textContent = standing(point, report);
     status.classList.toggle("trial", point.threshold !== report.threshold);
-    fill(counts, matrix(labels, [[point.tp, point.fn], [point.fp, point.tn]], CAPTIONS));
+    fill(
+      counts,
+      matrix(
+        labels,
+        [
+          [point.tp, point.fn],
+          [point.fp, point.tn],
+        ],
+        CAPTIONS,
+      ),
+    );
     LINES.forEach((name, line) => (readings[line].textContent = metric(point.metrics[name])));
   }
 
@@ -113,8 +135,11 @@ const swatch = (name) =>
   svg("svg", { width: 24, height: 8, "aria-hidden": true }, svg("path", { class: `line ${name}`, d: "M0 4H24" }));
 
 function chart(points, placeOf, bestAt, cursor) {
-  const spot = (name, at) => (Number.isFinite(points[at].metrics[name]) ? `${placeOf(at)},${1 - points[at].metrics[name]}` : "");
-  const lines = LINES.map((name) => svg("polyline", { class: `line ${name}`, points: points.map((_, at) => spot(name, at)).join(" ") }));
+  const spot = (name, at) =>
+    Number.isFinite(points[at].metrics[name]) ? `${placeOf(at)},${1 - points[at].metrics[name]}` : "";
+  const lines = LINES.map((name) =>
+    svg("polyline", { class: `line ${name}`, points: points.map((_, at) => spot(name, at)).join(" ") }),
+  );
   const picture = svg(
     "svg",
     { viewBox: "0 0 1 1", preserveAspectRatio: "none", role: "img", "aria-label": "Metrics against the threshold" },
@@ -123,6 +148,10 @@ function chart(points, placeOf, bestAt, cursor) {
     cursor,
     bestAt >= 0 && spot("f1", bestAt) && svg("path", { class: "best", d: `M${spot("f1", bestAt)}h0.00001` }),
   );
-  const scale = html("div", { class: "scale note", "aria-hidden": true }, ["1", "0.5", "0"].map((tick) => html("span", {}, tick)));
+  const scale = html(
+    "div",
+    { class: "scale note", "aria-hidden": true },
+    ["1", "0.5", "0"].map((tick) => html("span", {}, tick)),
+  );
   return html("div", { class: "chart" }, scale, picture);
 }
