@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 import numpy as np
+import simdjson
 
 from tallymark.columns.builders import Budget, LabelBuilder, NumberBuilder, builder_for
 from tallymark.core.labels import text_of
@@ -20,10 +20,12 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 _SHORT = 2**15
-_WINDOW = 2**19
+_WINDOW = 2**18
 _COMMA = ord(",")
 _MEMBERS = msgspec.json.Decoder(dict[str, msgspec.Raw])
-_INTEGERS = msgspec.json.Decoder(list[int])
+_ROW_END = re.compile(rb"\]\s*+,")
+_ITEM_END = re.compile(rb",")
+_IN_NUMBERS = b"0123456789.eE+- \t\r\n"
 
 
 def column_of(role: Role, raw: msgspec.Raw, budget: Budget) -> Any:
@@ -61,41 +63,69 @@ def _column(role: Role, name: str, raw: msgspec.Raw, budget: Budget) -> Any:
 
 
 def _read_array(array: memoryview, builder: LabelBuilder | NumberBuilder) -> None:
-    """`array` is known to be valid JSON."""
-    done = 1
-    if len(array) > _SHORT:
-        for tokens, end in _tokens(array):
-            if not (
-                _add_labels(tokens, builder) if isinstance(builder, LabelBuilder) else _add_numbers(tokens, builder)
-            ):
+    """`array` is known to be valid JSON. Each step reads as far as it can, and the last one words any fault."""
+    done = _read_numbers(array, builder)
+    if isinstance(builder, LabelBuilder) and len(array) - done > _SHORT:
+        for tokens, end in _tokens(array, done):
+            if not _add_labels(tokens, builder):
                 break
             done = end
-    elif isinstance(builder, LabelBuilder):
-        # The commonest small request. Decoded as integers, its items need no look at their types.
-        with suppress(msgspec.ValidationError):
-            if (integers := _INTEGERS.decode(array)) and builder.add_if_small(integers):
-                return
     for items in items_of(array, builder.budget.limits, done):
         if items:
             builder.add_items(items)
 
 
-def _tokens(array: memoryview) -> Iterator[tuple["pa.Array", int]]:
+def _read_numbers(array: memoryview, builder: LabelBuilder | NumberBuilder) -> int:
+    """Add the leading items that are numbers, or rows of equally many, and say where the rest begin."""
+    parser, start = simdjson.Parser(), 1
+    nested = bytes(array[1:1024]).lstrip().startswith(b"[")
+    while start < len(array):
+        cut = (_ROW_END if nested else _ITEM_END).search(array, start + _WINDOW)
+        end = cut.end() if cut else len(array)
+        kind = "i" if isinstance(builder, LabelBuilder) else "d"
+        block = _block(b"".join((b"[", array[start : end - 1], b"]")), parser, kind, nested=nested)
+        if block is None:
+            break
+        if isinstance(builder, NumberBuilder):
+            builder.add(block)
+        elif nested and builder.holds != "classes":
+            break
+        else:
+            builder.add(
+                *builder.encode(block.ravel()), np.full(len(block), block.shape[1], np.int32) if nested else None
+            )
+        start = end
+    return start
+
+
+def _block(text: bytes, parser: simdjson.Parser, kind: Literal["i", "d"], *, nested: bool) -> Any:
+    """A JSON array as integers or floats, shaped (rows, width). None if it holds anything else."""
+    try:
+        rows: Any = parser.parse(text)
+        numbers = np.frombuffer(rows.as_buffer(of_type=kind), np.int64 if kind == "i" else np.float64)
+    except (ValueError, TypeError, RuntimeError):
+        return None
+    if not len(numbers):
+        return None
+    # simdjson flattens rows of any length and depth without a word, so the brackets and commas are checked here.
+    if not nested:
+        return None if text.find(b"[", 1) > 0 else numbers[:, None]
+    row = b"[%s]" % (b"," * (len(numbers) // len(rows) - 1))
+    is_even = text.translate(None, _IN_NUMBERS) == b"[%s]" % b",".join([row] * len(rows))
+    return numbers.reshape(len(rows), -1) if is_even and len(numbers) >= len(rows) else None
+
+
+def _tokens(array: memoryview, start: int) -> Iterator[tuple["pa.Array", int]]:
     """The text between commas, as Arrow strings that share the array's memory and each end in their comma."""
     import pyarrow as pa
 
-    text, start = np.frombuffer(array, np.uint8), 1
+    text = np.frombuffer(array, np.uint8)
     while len(commas := np.flatnonzero(text[start : start + _WINDOW] == _COMMA)):
         offsets = np.zeros(len(commas) + 1, np.int32)
         np.add(commas, 1, out=offsets[1:], casting="unsafe")
         buffers = [None, pa.py_buffer(offsets), pa.py_buffer(text[start:])]
         start += int(offsets[-1])
         yield pa.Array.from_buffers(pa.binary(), len(commas), buffers), start
-
-
-def _values(array: "pa.Array", kind: type) -> Any:
-    # Not to_numpy, which imports pandas if it is installed.
-    return np.frombuffer(array.buffers()[1], kind, len(array))
 
 
 def _add_labels(tokens: "pa.Array", builder: LabelBuilder) -> bool:
@@ -108,17 +138,6 @@ def _add_labels(tokens: "pa.Array", builder: LabelBuilder) -> bool:
         return False
     # The pieces of one value may parse once joined again, but are then fewer than the tokens.
     if len(values) == len(spellings):
-        builder.add(values, _values(encoded.indices, np.int32))
+        # Not to_numpy, which imports pandas if it is installed.
+        builder.add(values, np.frombuffer(encoded.indices.buffers()[1], np.int32, len(encoded)))
     return len(values) == len(spellings)
-
-
-def _add_numbers(tokens: "pa.Array", builder: NumberBuilder) -> bool:
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
-    try:
-        numbers = pc.cast(pc.ascii_trim(tokens.view(pa.string()), ", \n\r\t"), pa.float64())
-    except pa.ArrowInvalid:
-        return False
-    builder.add(_values(numbers, np.float64)[:, None])
-    return True
