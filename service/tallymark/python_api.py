@@ -21,24 +21,32 @@ Slices = Any
 class Calls:
     """Every column and option has the name that it has over HTTP. Bad input raises `InputError`."""
 
-    def confusion(self, y_true: Column, y_pred: Column = None, *, y_score: Column = None, **options: Any) -> Confusion:
+    def confusion(
+        self, y_true: Column = None, y_pred: Column = None, *, y_score: Column = None, **options: Any
+    ) -> Confusion:
         """What is mistaken for what? Rows of the matrix are true classes, and columns predicted ones."""
         return cast(Confusion, self._call("confusion", y_true=y_true, y_pred=y_pred, y_score=y_score, **options))
 
     def report(
-        self, y_true: Column, y_pred: Column = None, *, y_score: Column = None, slices: Slices = None, **options: Any
+        self,
+        y_true: Column = None,
+        y_pred: Column = None,
+        *,
+        y_score: Column = None,
+        slices: Slices = None,
+        **options: Any,
     ) -> Report:
         """How good is the model, overall, by class and by slice? `confidence=0.95` adds intervals."""
         given = dict(options, y_true=y_true, y_pred=y_pred, y_score=y_score, slices=slices)
         return cast(Report, self._call("report", **given))
 
-    def sweep(self, y_true: Column, y_score: Column = None, **options: Any) -> Sweep:
+    def sweep(self, y_true: Column = None, y_score: Column = None, **options: Any) -> Sweep:
         """Which threshold should I use? `objective` and `require` say what `best` means."""
         return cast(Sweep, self._call("sweep", y_true=y_true, y_score=y_score, **options))
 
     def compare(
         self,
-        y_true: Column,
+        y_true: Column = None,
         y_pred: Column = None,
         *,
         y_score: Column = None,
@@ -55,7 +63,7 @@ class Calls:
 
     def gate(
         self,
-        y_true: Column,
+        y_true: Column = None,
         y_pred: Column = None,
         *,
         checks: str | Sequence[str],

@@ -195,3 +195,12 @@ def test_the_token_comes_from_a_flag_or_the_environment(cli, monkeypatch):
 )
 def test_the_options_that_settle_an_error_become_flags(options, flags):
     assert flags_for(options) == flags
+
+
+def test_class_names_from_a_file(cli):
+    Path("rows.csv").write_text("y_true,y_pred\n0,0\n1,0\n")
+    Path("names.txt").write_bytes("\ufefftench, Tinca tinca\r\ngoldfish\r\n\r\n".encode())
+    result = json.loads(cli("report", "rows.csv", "--target-names-file", "names.txt", "--format", "json").out)
+    assert [each["name"] for each in result["classes"]] == ["tench, Tinca tinca", "goldfish"]
+    assert "not both" in cli("report", "rows.csv", "--labels-file", "names.txt", "--labels", "0").err
+    assert "Cannot read" in cli("report", "rows.csv", "--labels-file", "absent.txt").err

@@ -51,7 +51,7 @@ def test_a_switch_can_be_turned_off(cli):
         (b"report = 1", "[report]"),
         (b"confidence = '0.9'", "valid number"),
         (b"confidence = ", "not valid TOML"),
-        (b"pos_label = '\xe9'", "not valid TOML"),
+        (b"pos_label = '\xe9'", "not UTF-8"),
     ],
 )
 def test_a_mistake_anywhere_in_the_file_is_refused(cli, content, said):

@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from tallymark.cli.flags import OPTION_NAMES
+from tallymark.cli.flags import OPTION_NAMES, read_text
 from tallymark.errors import InputError, quote
 from tallymark.schemas.jobs import KINDS, Kind
 from tallymark.schemas.parsing import refuse_unknown
@@ -15,11 +15,9 @@ def read_config(path: Path, kind: Kind) -> dict[str, Any]:
 
     Every key is checked, whichever command it is for, so that a misspelt one cannot go unnoticed.
     """
-    name = quote(path, 200)
+    name, text = quote(path, 200), read_text(path)
     try:
-        config = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise InputError("unreadable", f"Cannot read {name}: {error.strerror}.") from None
+        config = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise InputError("unreadable", f"{name} is not valid TOML: {error}.") from None
     refuse_unknown(list(config), [*OPTION_NAMES, *KINDS], f"any command, in {name}")

@@ -4,11 +4,13 @@ import shlex
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import wraps
 from inspect import Parameter, signature
+from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
 
 from tallymark.core.metrics import METRICS
+from tallymark.errors import InputError, quote
 from tallymark.schemas.jobs import KINDS
 from tallymark.schemas.options import ColumnNames, Output, Strict
 from tallymark.schemas.parsing import takes_list
@@ -19,6 +21,8 @@ Command = Callable[..., None]
 # The command line has exit statuses in its place.
 HTTP_ONLY = ("fail_http",)
 OPTION_NAMES = tuple(dict.fromkeys(key for kind in KINDS.values() for key in kind.keys if key not in HTTP_ONLY))
+# Lists of classes can be too long to type, so each of these has a second flag that names a file.
+_IN_FILES = ("labels", "target_names", "score_labels")
 _PANELS = {ColumnNames: "Columns", Reading: "Reading files", Output: "Output"}
 
 
@@ -38,11 +42,19 @@ def with_flags(*models: type[Strict], without: Collection[str] = ()) -> Callable
         for name in model.model_fields
         if name not in without and name not in HTTP_ONLY
     }
+    added |= {f"{name}_file": _file_parameter(name) for name in _IN_FILES if name in added}
 
     def decorate(command: Command) -> Command:
         @wraps(command)
         def gathered(**given: Any) -> None:
             values = {name: given.pop(name) for name in added}
+            for name in _IN_FILES:
+                if (path := values.pop(f"{name}_file", None)) is not None:
+                    if values[name] is not None:
+                        raise InputError(
+                            "conflicting_option", f"Give {flag_of(name)} or {flag_of(name)}-file, not both."
+                        )
+                    values[name] = [line for line in read_text(path).splitlines() if line.strip()]
             flags = {
                 name: value if isinstance(value, list) else [str(value)]
                 for name, value in values.items()
@@ -92,6 +104,21 @@ def _parameter(model: type[Strict], name: str) -> Parameter:
     option = typer.Option(flag, help=described, metavar=metavar, rich_help_panel=panel, show_default=False)
     # Always a list of text: pydantic does the checking, and notices a flag given twice with different values.
     return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[list[str] | None, option])
+
+
+def _file_parameter(name: str) -> Parameter:
+    described = f"{flag_of(name)} from a file, one a line."
+    option = typer.Option(f"{flag_of(name)}-file", help=described, metavar="FILE", rich_help_panel="Evaluation")
+    return Parameter(f"{name}_file", Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[Path | None, option])
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError("unreadable", f"Cannot read {quote(path, 200)}: {error.strerror}.") from None
+    except UnicodeError:
+        raise InputError("unreadable", f"{quote(path, 200)} is not UTF-8. Save it as UTF-8.") from None
 
 
 def _leaves(annotation: Any) -> Iterator[Any]:
