@@ -7,13 +7,14 @@ on:
 
 permissions:
   contents: read
+  pull-requests: write
 
 jobs:
   gate:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-python@v6
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
       - name: Install tallymark
@@ -25,12 +26,30 @@ jobs:
 
       - name: Judge the model
         run: |
-          tallymark gate predictions.csv --config gate.toml \
+          tallymark gate predictions.csv --config gate.toml --strict \
             --output gate.xml --output gate.md --output gate.html
       - name: Show the verdict
         if: ${{ !cancelled() && hashFiles('gate.md') != '' }}
         run: cat gate.md >> "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - name: Comment on the pull request
+        # A pull request from a fork has no right to comment, and keeps only the summary.
+        if: ${{ !cancelled() && hashFiles('gate.md') != '' && !github.event.pull_request.head.repo.fork }}
+        env:
+          GH_TOKEN: ${{ github.token }}
+          NUMBER: ${{ github.event.pull_request.number }}
+        # The marker lets a later run replace this comment, and leave those of other workflows alone.
+        run: |
+          marker='<!-- tallymark gate -->'
+          { echo "$marker"; cat gate.md; } > comment.md
+          issues="repos/$GITHUB_REPOSITORY/issues"
+          ours=".[] | select(.user.login == \"github-actions[bot]\" and (.body | startswith(\"$marker\"))) | .id"
+          earlier=$(gh api "$issues/$NUMBER/comments" --paginate --jq "$ours" | tail -n 1)
+          if [ -n "$earlier" ]; then
+            gh api --silent --method PATCH "$issues/comments/$earlier" --field body=@comment.md
+          else
+            gh api --silent --method POST "$issues/$NUMBER/comments" --field body=@comment.md
+          fi
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: gate

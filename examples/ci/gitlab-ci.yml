@@ -6,7 +6,7 @@ model-gate:
   before_script:
     - python -m pip install "$TALLYMARK_SOURCE"
   script:
-    - tallymark gate predictions.csv --config gate.toml --output gate.xml --output gate.html
+    - tallymark gate predictions.csv --config gate.toml --strict --output gate.xml --output gate.html
   # To let an inconclusive gate through with a warning, add:
   # allow_failure: {exit_codes: [3]}
   artifacts:

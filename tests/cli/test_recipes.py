@@ -6,7 +6,10 @@ import shutil
 import subprocess
 import sys
 import tomllib
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from threading import Thread
 
 import pandas as pd
 import pytest
@@ -51,6 +54,73 @@ def test_gitlab_passes_a_good_model_and_reports_its_checks():
     (suite,) = JUnitXml.fromfile(GITLAB["artifacts"]["reports"]["junit"])
     assert [case.is_passed for case in suite] == [True] * 5
     assert all(Path(name).is_file() for name in GITLAB["artifacts"]["paths"])
+
+
+def test_the_recipes_fail_on_a_doubt_even_if_the_config_file_does_not():
+    Path("predictions.csv").write_text("y_true,y_pred\ncat,cat\nCat,Cat\ndog,dog\n")
+    Path("gate.toml").write_text('[gate]\nchecks = ["accuracy >= 0.9"]')
+    done = shell(GITHUB["Judge the model"])
+    assert (done.returncode, "misread (similar_labels)" in done.stdout.splitlines()[0]) == (1, True)
+    assert "--strict" in GITLAB["script"][0].split()
+
+
+@pytest.mark.toolchain
+@pytest.mark.parametrize(
+    ("author", "call"),
+    [("github-actions[bot]", "PATCH repos/o/r/issues/comments/12"), ("x", "POST repos/o/r/issues/7/comments")],
+)
+def test_github_replaces_its_own_comment_and_no_other(tmp_path, author, call):
+    comments = [(12, author, "<!-- tallymark gate -->\nold"), (13, "github-actions[bot]", "coverage")]
+    Path("comments").write_text(
+        json.dumps([{"id": id_, "user": {"login": by}, "body": body} for id_, by, body in comments])
+    )
+    Path("gh").write_text('#!/bin/sh\nif [ "$3" = --paginate ]; then jq "$5" comments; else echo "$4 $5 $7"; fi\n')
+    Path("gh").chmod(0o755)
+    Path("gate.md").write_text("## PASS\n")
+    done = shell(GITHUB["Comment on the pull request"], tmp_path, GITHUB_REPOSITORY="o/r", NUMBER="7")
+    assert (done.stdout, done.stderr) == (f"{call} body=@comment.md\n", "")
+    assert Path("comment.md").read_text() == "<!-- tallymark gate -->\n## PASS\n"
+
+
+@contextmanager
+def answering(*replies):
+    """The URL of a server that gives these answers in turn."""
+    waiting = list(replies)
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            status, kind, body = waiting.pop(0)
+            self.send_response(status)
+            self.send_header("Content-Type", kind)
+            self.send_header("Location", "/sign-in")
+            self.end_headers()
+            self.wfile.write(body.encode())
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        Thread(target=server.serve_forever, args=[0.01]).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+@pytest.mark.toolchain
+@pytest.mark.parametrize(
+    ("replies", "status", "printed"),
+    [
+        ([(302, "text/html", "")], 22, ""),
+        ([(307, "text/markdown", "## PASS: 1 passed")], 22, ""),
+        ([(200, "text/html", "<h1>Sign in</h1>")], 22, ""),
+        ([(200, "text/markdown", "")], 22, ""),
+        ([(200, "text/markdown", "## FAIL: 1 failed\n## PASS: x")], 22, ""),
+        ([(503, "text/html", "busy " * 20), (200, "text/markdown", "## PASS: 1 passed")], 0, "## PASS: 1 passed"),
+    ],
+)
+def test_curl_takes_nothing_but_tallymarks_pass_for_one(replies, status, printed):
+    with answering(*replies) as url:
+        done = shell(f"sh '{RECIPES}/curl.sh' predictions.csv '{RECIPES}/gate.json'", TALLYMARK_URL=url, no_proxy="*")
+    assert (done.returncode, done.stdout) == (status, printed)
 
 
 def test_the_recipes_hold_the_same_checks():

@@ -15,15 +15,21 @@ def test_each_check_is_a_case():
     result = gate_of_all_verdicts()
     suite = suite_of(result)
     assert {case.name: [type(each) for each in case.result] for case in suite} == {
+        "warning: slices_skipped": [Skipped],
         "accuracy >= 0.75 by region (region = east)": [Skipped],
         "accuracy >= 0.75 by region (region = north)": [],
         "accuracy >= 0.75 by region (region = south)": [Error],
         "accuracy >= 0.75 by region (region = west)": [Failure],
     }
-    assert (suite.tests, suite.failures, suite.errors, suite.skipped) == (4, 1, 1, 1)
+    assert (suite.tests, suite.failures, suite.errors, suite.skipped) == (5, 1, 1, 2)
     reasons = [case.result[0].message if case.result else case.system_out for case in suite]
-    assert reasons == [check.reason for check in result.checks]
-    assert "slices_skipped" in write(result)
+    assert reasons[1:] == [check.reason for check in result.checks]
+
+
+def test_a_warning_is_the_text_of_a_skipped_case_since_gitlab_shows_no_other():
+    result = gate_of_all_verdicts()
+    first, *_ = suite_of(result)
+    assert first.result[0].text == result.warnings[0].message
 
 
 @pytest.mark.parametrize(("settled", "shown"), [(None, Error), ("fail", Error), ("pass", Skipped)])
@@ -36,4 +42,5 @@ def test_inconclusive_is_red_unless_the_gate_passed(settled, shown):
 def test_any_label_makes_valid_xml():
     labels = [CONTROLS, *AWKWARD]
     suite = suite_of(tallymark.gate(labels, labels[::-1], checks="recall[*]\x0c> 0.5"))
-    assert {case.name for case in suite} == {rf"recall[*]\x0c> 0.5 (class {each})" for each in [SPELT_OUT, *AWKWARD]}
+    names = {case.name for case in suite if case.classname == "tallymark.gate"}
+    assert names == {rf"recall[*]\x0c> 0.5 (class {each})" for each in [SPELT_OUT, *AWKWARD]}

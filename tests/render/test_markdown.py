@@ -51,4 +51,4 @@ def test_a_huge_gate_still_fits_a_comment():
     labels = [f"class {each}" for each in range(900)]
     text = write(tallymark.gate(labels, labels[::-1], checks=["recall[*] >= 0.5", "recall[*] >= 0"]))
     assert len(text) < 65_536
-    assert text.count("And 850 more.") == 2
+    assert text.count("These are the first 30 of 900.") == 2

@@ -2,13 +2,17 @@ import unicodedata
 
 import pandas as pd
 import pytest
-from sklearn.metrics import classification_report
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import classification_report, confusion_matrix
 
 import tallymark
 from tallymark.render.cells import Figure
 from tallymark.render.text import write
 from tests.render.samples import AWKWARD, CONTROLS, SPELT_OUT, gate_of_all_verdicts, of_every_kind
 from tests.support import EXAMPLES
+
+ROWS = pd.read_csv(EXAMPLES / "breast_cancer.csv")
 
 
 def words(text):
@@ -52,19 +56,85 @@ def test_users_text_is_shown_and_cannot_act():
         assert text.replace("\n", "").isprintable()
 
 
-def test_a_wide_table_is_folded_and_loses_no_value():
-    rows = pd.read_csv(EXAMPLES / "breast_cancer.csv")
-    result = tallymark.report(rows.y_true, y_score=rows.y_score, pos_label="malignant", confidence=0.95)
-    text = write(result)
-    assert max(map(len, text.splitlines())) <= 100
-    shown = [float(word) for line in words(text) if line[:1] == ["benign"] for word in line[1:]]
-    assert shown == pytest.approx([*result.classes[0].metrics.values(), 357], abs=5e-4)
-    assert "[{0.low:.3f}, {0.high:.3f}]".format(result.classes[0].intervals["recall"]) in text
+def test_in_full_a_wide_table_is_folded_and_loses_no_value():
+    result = tallymark.report(ROWS.y_true, y_score=ROWS.y_score, pos_label="malignant", confidence=0.95)
+    text = write(result, full=True)
+    assert max(map(len, text.splitlines())) <= 80
+    cells = [word for line in words(text) if line[:1] == ["benign"] for word in line[1:]]
+    entry = result.classes[0]
+    assert [float(each) for each in cells if each[0] != "["] == pytest.approx([*entry.metrics.values(), 357], abs=5e-4)
+    spans = [float(end) for each in cells if each[0] == "[" for end in each[1:-1].split(",")]
+    assert spans == pytest.approx([end for each in entry.intervals.values() for end in (each.low, each.high)], abs=5e-4)
 
 
-def test_the_best_threshold_can_be_copied_exactly():
-    text = write(tallymark.sweep([0, 1, 1], [0.1, 1 / 3, 0.9]))
-    assert ["threshold", "0.3333333333333333"] in words(text)
+@pytest.mark.parametrize("classes", [2, 10, 1000])
+def test_each_row_is_one_line_of_80_columns_and_the_worst_are_kept(classes):
+    truth = [f"class {each % classes}" for each in range(4000)]
+    predicted = ["class 0" if each == f"class {classes - 1}" else each for each in truth]
+    result = tallymark.report(truth, predicted, slices={"half": [0] * 2000 + [1] * 2000}, confidence=0.95)
+    lines = write(result).splitlines()
+    assert max(map(len, lines)) <= 80
+    assert len(lines) < 70
+    (row,) = [line for line in lines if line.startswith(f"  class {classes - 1} ")]
+    assert row.count("0.000") >= 2
+    assert "full shows what is left out" in " ".join(lines)
+
+
+def test_full_has_every_class_over_http(api):
+    body = {"y_true": list(range(50)), "y_pred": list(range(50))}
+    brief, full = (api.post(f"/report?format=text{more}", json=body).text for more in ("", "&full=true"))
+    assert "the worst 30 of 50, by f1" in brief
+    assert {line[0] for line in words(full) if line} >= set(map(str, range(50)))
+
+
+def test_a_binary_report_leads_with_the_positive_class_and_leaves_out_what_says_nothing():
+    result = tallymark.report(ROWS.y_true, ROWS.y_pred, y_score=ROWS.y_score, pos_label="malignant", k=2)
+    (tn, fp), (fn, tp) = confusion_matrix(ROWS.y_true, ROWS.y_pred)
+    lines = words(write(result))
+    assert lines[3] == ["Positive", "class", "malignant"]
+    assert [line[-2:] for line in lines[5:9]] == [
+        ["(tp)", str(tp)],
+        ["(fn)", str(fn)],
+        ["(fp)", str(fp)],
+        ["(tn)", str(tn)],
+    ]
+    assert "top_k_accuracy" in result.metrics
+    assert not {"micro", "top_k_accuracy"} & set(write(result, full=True).split())
+
+
+def test_the_worst_slice_is_first_and_one_with_no_positives_is_last():
+    slices = {"shop": ["empty"] * 2 + ["good"] * 2 + ["poor"] * 2}
+    lines = words(write(tallymark.report([0, 0, 1, 0, 1, 1], [0, 1, 1, 0, 1, 0], slices=slices)))
+    header, *rows = lines[lines.index(["By", "slice"]) + 1 :][:4]
+    assert [(row[0], row[header.index("recall")]) for row in rows] == [
+        ("poor", "0.500"),
+        ("good", "1.000"),
+        ("empty", "n/a"),
+    ]
+
+
+def test_the_heading_says_that_rows_are_weighted():
+    assert "2 weighted rows" in write(tallymark.report([0, 1], [0, 1], sample_weight=[1, 2]))
+
+
+@given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=2, max_size=8), st.randoms())
+def test_the_threshold_as_shown_gives_the_same_counts(scores, random):
+    truth = [1, *(random.randint(0, 1) for _ in scores[1:])]
+    result = tallymark.sweep(truth, scores)
+    shown = next(line[1] for line in words(write(result)) if line[:1] == ["threshold"])
+    assert [each >= float(shown) for each in scores] == [each >= result.best.threshold for each in scores]
+
+
+@pytest.mark.parametrize(
+    ("below", "best", "shown"),
+    [(0.1, 1 / 3, "0.3"), (0.3, 1 / 3, "0.33"), (0.3, 0.1 + 0.2, "0.30000000000000004"), (-2, -1.25, "-1.3")],
+)
+def test_the_threshold_is_the_shortest_that_does(below, best, shown):
+    assert ["threshold", shown] in words(write(tallymark.sweep([0, 1, 1], [below, best, 0.9])))
+
+
+def test_a_threshold_that_was_given_is_shown_as_given():
+    assert ["threshold", "0.456"] in words(write(tallymark.sweep([0, 1], [0.1, 0.9], thresholds=[0.456])))
 
 
 def test_a_cost_reads_as_an_amount():
@@ -75,8 +145,8 @@ def test_a_cost_reads_as_an_amount():
 def test_a_long_curve_is_thinned_around_best():
     scores = [each / 150 for each in range(150)]
     lines = words(write(tallymark.sweep([each >= 52 for each in range(150)], scores)))
-    assert [line[0] for line in lines if line[-1:] == ["best"] and len(line) > 1] == [repr(52 / 150)]
-    assert ["26", "of", "150", "points."] in [line[:4] for line in lines]
+    assert [line[0] for line in lines if line[-1:] == ["best"] and len(line) > 1] == ["0.346"]
+    assert ["16", "of", "150", "points."] in [line[:4] for line in lines]
 
 
 def test_evidence_follows_which_way_a_metric_is_better():

@@ -69,16 +69,16 @@ def test_a_verdict_that_was_settled_by_an_option_says_so():
     assert Page(result).has_in_order("Pass", "on_inconclusive decided")
 
 
-def test_a_sweep_leads_with_its_exact_threshold_or_the_lack_of_one():
-    result = run("sweep", y_true=[0, 1], y_score=[0.1, 0.123456789])
-    assert "The best threshold for f1 is 0.123456789" in Page(result).texts
+def test_a_sweep_leads_with_its_threshold_or_the_lack_of_one():
+    result = run("sweep", y_true=[0, 1], y_score=[0.1234, 0.123456789])
+    assert "The best threshold for f1 is 0.12345" in Page(result).texts
     assert "No threshold meets the conditions" in Page(sample("sweep-none")).texts
 
 
 def test_a_comparison_says_which_way_it_went():
     body = fraud() | {"slices": {}, "metrics": ["recall", "fnr"]}
     swapped = body | {"y_score": body["baseline_score"], "baseline_score": body["y_score"]}
-    assert "The candidate is worse on 2 of 2 metrics" in Page(run("compare", **swapped)).texts
+    assert "The candidate is worse on 2 of 2 metrics" in Page(run("compare", **swapped)).text
     same = body | {"baseline_score": body["y_score"]}
     assert "These rows show no clear difference" in Page(run("compare", **same)).texts
 
@@ -86,14 +86,14 @@ def test_a_comparison_says_which_way_it_went():
 def test_thousands_of_classes_give_a_bounded_page_that_says_what_it_left_out():
     labels = [f"c{each}" for each in range(3000)]
     page = Page(run("report", y_true=labels, y_pred=labels[1:] + labels[:1]))
-    assert "The first 100 of 3,000 rows" in page.text
+    assert "the worst 100 of 3,000" in page.text
     assert len(page.source) < 300_000
 
 
 def test_a_cut_table_of_failures_keeps_the_worst():
     labels = [f"c{each:03}" for each in range(150)]
     result = run("gate", y_true=labels * 2, y_pred=[*labels[:-1], *["c000"] * 151], checks=["recall[*] > 0.9"])
-    assert Page(result).has_in_order("c149", "c001", "The first 100 of 149 rows")
+    assert Page(result).has_in_order("c149", "c001", "the first 100 of 149")
 
 
 def test_the_style_sheet_has_every_colour_of_the_plots():

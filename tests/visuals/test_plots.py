@@ -21,8 +21,9 @@ from tallymark.errors import InputError
 from tallymark.render import render
 from tallymark.render.plots.available import HINTS, plots_of
 from tallymark.render.plots.canvas import BLUE, ORANGE
-from tallymark.render.plots.captions import percent, shortened
+from tallymark.render.plots.captions import percent
 from tallymark.render.plots.export import to_svg
+from tallymark.render.shorten import shortened
 from tallymark.schemas.options import Plot
 from tests.support import ROOT
 from tests.visuals.samples import HOSTILE, LONG, classes, fraud, numbered, run, sample, unsliced
@@ -93,9 +94,10 @@ def test_the_hint_for_calibration_works(api):
 
 def test_the_heat_map_has_actual_classes_in_rows_and_names_its_axes():
     drawn = figure(run("confusion", y_true=list("aaaabbb"), y_pred=list("abbbbba")), "confusion")
-    placed = sorted((-each.get_position()[1], each.get_position()[0], each.get_text()) for each in drawn.texts)
+    written = [each for each in drawn.artists if isinstance(each, Text)]
+    placed = sorted((-each.get_position()[1], each.get_position()[0], each.get_text()) for each in written)
     assert [int(text) for *_, text in placed if text.isdigit()] == [1, 3, 1, 2]
-    assert {each.get_text(): each.get_rotation() for each in drawn.texts}.items() >= {("Actual", 90), ("Predicted", 0)}
+    assert {each.get_text(): each.get_rotation() for each in written}.items() >= {("Actual", 90), ("Predicted", 0)}
 
 
 def test_mistakes_on_one_percent_of_positives_are_as_dark_as_their_share():

@@ -46,7 +46,7 @@ def answer(kind: Kind, upload: Upload) -> Response:
     form = request.format or negotiate(upload.headers.get("accept", ""), forms_of(kind))
     upload.ticket.need(MEDIUM if form in _DRAWN else TINY if form == "json" else SMALL)
     result = operations.run(request, limits)
-    content = render(result, form, request.plot)
+    content = render(result, form, request.plot, table=request.table, full=request.full)
     upload.record.rows = len(request.columns)
     fails = (
         isinstance(request, GateOutput) and request.fail_http and isinstance(result, Gate) and result.verdict != "pass"

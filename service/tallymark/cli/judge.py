@@ -13,7 +13,7 @@ from tallymark.cli.flags import Command, flags_for, with_flags
 from tallymark.cli.output import print_bytes, refuse_overwriting, replacing, tell
 from tallymark.errors import InputError, quote
 from tallymark.limits import ENV_PREFIX, read_limits
-from tallymark.render import render
+from tallymark.render import EXTENSIONS, render
 from tallymark.schemas.jobs import Kind, Spec
 from tallymark.schemas.options import ColumnNames, Format
 from tallymark.schemas.parsing import TextOptions
@@ -21,16 +21,6 @@ from tallymark.schemas.reading import Reading
 from tallymark.schemas.results import Gate, Result, Verdict
 
 _EXIT_STATUS: Mapping[Verdict, int] = {"pass": 0, "fail": 1, "inconclusive": 3}
-_EXTENSIONS: Mapping[str, Format] = {
-    ".json": "json",
-    ".txt": "text",
-    ".md": "markdown",
-    ".csv": "csv",
-    ".html": "html",
-    ".svg": "svg",
-    ".png": "png",
-    ".xml": "junit",
-}
 
 _FILES = typer.Argument(metavar="FILE...", help="Tables or folders of them, read as one. - is standard input.")
 _TRUTH = typer.Option(metavar="FILE", help="A table of true labels, joined on id. Repeatable.")
@@ -38,7 +28,7 @@ _BASELINE = typer.Option(metavar="FILE", help="The baseline's predictions, joine
 _CONFIG = typer.Option(metavar="FILE", help="A TOML file of options. A flag overrides it.")
 _OUTPUT = typer.Option(
     metavar="FILE",
-    help=f"Also write this file, in the format of its extension: {' '.join(_EXTENSIONS)}. Repeatable.",
+    help=f"Also write this file, in the format of its extension: {' '.join(EXTENSIONS)}. Repeatable.",
     rich_help_panel="Output",
 )
 _URL = typer.Option("--url", metavar="URL", help="Send the job to this server.", rich_help_panel="Server")
@@ -62,6 +52,8 @@ def command_for(kind: Kind) -> Command:
         printed, written = _formats(spec, output or [])
         if "plot" in flags and not {"svg", "png"} & {printed, *written.values()}:
             raise InputError("conflicting_option", "--plot chooses a picture. Add --output FILE.svg or FILE.png.")
+        if "table" in flags and "csv" not in {printed, *written.values()}:
+            raise InputError("conflicting_option", "--table is for CSV. Add --format csv or --output FILE.csv.")
         refuse_overwriting(written, [*files, *(truth or []), *(baseline or []), config or ""])
         result = _answer(spec, {"predictions": files, "truth": truth or [], "baseline": baseline or []}, url, token)
         _deliver(result, spec, printed, written)
@@ -81,14 +73,14 @@ def _formats(spec: Spec, paths: Sequence[Path]) -> tuple[Format, dict[Path, Form
     printed = chosen or "text"
     written: dict[Path, Format] = {}
     for path in paths:
-        if form := _EXTENSIONS.get(path.suffix.lower()):
+        if form := EXTENSIONS.get(path.suffix.lower()):
             written[path] = form
         elif chosen:
             written[path], printed = chosen, "text"
         else:
             raise InputError(
                 "unknown_output",
-                f"{quote(path, 200)} names no format. End it in one of {' '.join(_EXTENSIONS)}, or add --format.",
+                f"{quote(path, 200)} names no format. End it in one of {' '.join(EXTENSIONS)}, or add --format.",
             )
     if "junit" in written.values() and spec.kind.result is not Gate:
         raise InputError("unknown_output", "Only the gate has a JUnit form. Choose an --output other than .xml.")
@@ -112,12 +104,18 @@ def _answer(spec: Spec, parts: Mapping[str, Sequence[str]], url: str | None, tok
 
 def _deliver(result: Result, spec: Spec, printed: Format, written: Mapping[Path, Format]) -> None:
     # Everything is rendered first, so that a plot that does not apply leaves no other file behind.
-    rendered = {form: render(result, form, spec.output.plot) for form in {*written.values(), printed} - {"text"}}
+    how = spec.output
+    forms = {*written.values(), *{printed} - {"text"}}
+    rendered = {form: render(result, form, how.plot, table=how.table, full=how.full) for form in forms}
     for path, form in written.items():
         with replacing(path) as file:
-            file.write(rendered.get(form) or render(result, form))
-    # The warnings follow on standard error, and a terminal should not show them twice.
-    shown = rendered.get(printed) or render(result.model_copy(update={"warnings": []}), printed)
+            file.write(rendered[form])
+    if printed == "text":
+        from tallymark.render.text import write
+
+        # The warnings follow on standard error, and a terminal should not show them twice.
+        rendered[printed] = write(result, full=how.full, warnings=False, hint="--full shows what is left out.").encode()
+    shown = rendered[printed]
     print_bytes(shown + b"\n" if printed == "json" else shown)
     for notice in result.warnings:
         flags = flags_for(notice.options or ())

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from importlib import import_module
 
+from tallymark.errors import InputError
 from tallymark.schemas.options import Format, Plot
-from tallymark.schemas.results import Result
+from tallymark.schemas.results import Gate, Result
 
 MEDIA_TYPES: Mapping[Format, str] = {
     "json": "application/json",
@@ -16,9 +17,21 @@ MEDIA_TYPES: Mapping[Format, str] = {
     "png": "image/png",
     "junit": "application/xml",
 }
+EXTENSIONS: Mapping[str, Format] = {
+    ".json": "json",
+    ".txt": "text",
+    ".md": "markdown",
+    ".csv": "csv",
+    ".html": "html",
+    ".svg": "svg",
+    ".png": "png",
+    ".xml": "junit",
+}
 
 
-def render(result: Result, form: Format, plot: Plot | None = None) -> bytes:
+def render(
+    result: Result, form: Format, plot: Plot | None = None, *, table: str | None = None, full: bool = False
+) -> bytes:
     """Each format's module is imported on first use, so that JSON never pays for matplotlib."""
     if form == "json":
         return result.model_dump_json().encode()
@@ -26,5 +39,8 @@ def render(result: Result, form: Format, plot: Plot | None = None) -> bytes:
         from tallymark.render.plots import render_plot
 
         return render_plot(result, form, plot)
-    text: str = import_module(f"{__name__}.{form}").write(result)
+    if form == "junit" and not isinstance(result, Gate):
+        raise InputError("unknown_output", "Only the gate has a junit form. Choose another format.")
+    how = {"table": table} if form == "csv" else {} if form == "junit" else {"full": full}
+    text: str = import_module(f"{__name__}.{form}").write(result, **how)
     return text.encode()

@@ -1,13 +1,14 @@
 """What tables are made of: numbers rounded for reading, and text that is safe to show."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import ROUND_FLOOR, Context, Decimal
+from math import inf
 from typing import Literal
 
 from tallymark.schemas.results import Interval
 
-# "change" shows the sign. "exact" keeps every digit, so that a threshold can be copied into another request.
+# "change" shows the sign. "exact" keeps every digit that matters, so that a threshold can be copied into a request.
 Style = Literal["metric", "change", "amount", "exact"]
 
 FOUR_COUNTS = ("tp", "fp", "fn", "tn")
@@ -20,6 +21,13 @@ def visible(text: str) -> str:
     return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
+def shortest_decimal(above: float, at_most: float) -> float:
+    """Of the numbers in this range that have the fewest digits, the greatest."""
+    exact = Decimal(repr(at_most))
+    cut = (float(Context(digits, ROUND_FLOOR).plus(exact)) for digits in range(1, 18))
+    return next((each for each in cut if each > above), at_most)
+
+
 @dataclass(frozen=True)
 class Figure:
     """A number in a table. None is undefined."""
@@ -29,24 +37,33 @@ class Figure:
     style: Style = "metric"
     # A gate's limit. The value gets more digits if rounding would make it look equal to this.
     limit: float | None = None
+    # Whether the value only stands in for 0/0.
+    undefined: bool = False
+    # For a threshold: any other above this, and up to the value, gives the same counts.
+    next_score: float = inf
+
+    @property
+    def shown(self) -> float | None:
+        return None if self.undefined else self.value
 
     @property
     def text(self) -> str:
-        return "n/a" if self.value is None else self._written(self.value)
+        return "n/a" if self.shown is None else self._written(self.shown)
 
     @property
     def span(self) -> str:
         """The interval, or nothing."""
-        if self.interval is None:
+        if self.interval is None or self.undefined:
             return ""
         return f"[{self._written(self.interval.low)}, {self._written(self.interval.high)}]"
 
     def _written(self, value: float) -> str:
         if self.style == "exact":
-            return repr(value)
-        if self.style == "amount" and (abs(value) >= 1000 or float(value).is_integer()) and abs(value) < 1e15:
-            return f"{value:,.0f}"
+            return repr(shortest_decimal(self.next_score, value))
         sign = "+" if self.style == "change" and value else ""
+        whole = abs(value) >= 1000 or (self.style == "amount" and float(value).is_integer())
+        if whole and abs(value) < 1e15:
+            return f"{value:{sign},.0f}"
         if abs(value) >= 1e9 or 0 < abs(value) < 1e-5:
             return f"{value:{sign}.2e}"
         # Add digits until the value stops looking like 0, 1 or the limit: 0.9996 is not shown as 1.000.
@@ -55,28 +72,9 @@ class Figure:
         return f"{value:{sign}z.{places}f}"
 
 
-# Text is unescaped, and often the user's. The empty string is a blank cell.
-Cell = str | Figure
+# Text is unescaped, and often the user's. None is a blank cell.
+Cell = str | Figure | bool | None
 
 
-@dataclass(frozen=True)
-class Table:
-    # What it holds, such as "classes" or "fail", for a format that treats some tables apart.
-    key: str
-    title: str
-    header: Sequence[str]
-    rows: Sequence[Sequence[Cell]]
-    # How many leading columns say what a row is about.
-    stub: int = 1
-    # Rows that sum up the others.
-    footer: Sequence[Sequence[Cell]] = ()
-    # Whether the last column is a sentence.
-    prose: bool = False
-    note: str = ""
-
-    def is_numeric(self, column: int) -> bool:
-        return any(isinstance(row[column], Figure) for rows in (self.rows, self.footer) for row in rows)
-
-
-def amount(value: float | None) -> Cell:
-    return "" if value is None else Figure(value, style="amount")
+def amount(value: float | None) -> Figure | None:
+    return None if value is None else Figure(value, style="amount")

@@ -7,6 +7,8 @@ from functools import singledispatch
 from io import StringIO
 
 from tallymark.render.cells import FOUR_COUNTS, visible
+from tallymark.render.table import values_of
+from tallymark.render.tables import data_table
 from tallymark.schemas import results as r
 
 Row = Sequence[str | float | None]
@@ -17,23 +19,31 @@ _SLICE = ("slice_column", "slice_value")
 _MEASURE = ("label", "metric", "value", "low", "high", "method")
 
 
-def write(result: r.Result) -> str:
+def write(result: r.Result, table: str | None = None) -> str:
     text = StringIO()
-    rows = ([_inert(cell) if isinstance(cell, str) else cell for cell in row] for row in _rows(result))
+    rows = ([_inert(cell) for cell in row] for row in (_table(result, table) if table else _rows(result)))
     csv.writer(text, lineterminator="\n").writerows(rows)
     return text.getvalue()
 
 
-def _inert(text: str) -> str:
+def _inert(cell: str | float | None) -> str | float | None:
     """Put an apostrophe before text that a spreadsheet would run as a formula. Numbers such as -1 need none."""
-    shown = visible(text)
+    if not isinstance(cell, str):
+        return str(cell).lower() if isinstance(cell, bool) else cell
+    shown = visible(cell)
     return f"'{shown}" if _FORMULA.match(shown) and not _NUMBER.fullmatch(shown) else shown
+
+
+def _table(result: r.Result, name: str | None) -> Iterator[Row]:
+    names, columns = zip(*values_of(data_table(result, name)), strict=True)
+    yield names
+    yield from zip(*columns, strict=True)
 
 
 @singledispatch
 def _rows(result: r.Result) -> Iterator[Row]:
     """The header, then the rows."""
-    raise TypeError(f"no CSV for {type(result).__name__}")
+    return _table(result, None)
 
 
 @_rows.register
@@ -86,13 +96,16 @@ def _sweep(result: r.Sweep) -> Iterator[Row]:
             values = zip(curve.tp, curve.fp, curve.fn, curve.tn, *(curve.metrics[key] for key in keys), strict=True)
             points.update(zip(curve.thresholds, values, strict=True))
         for threshold in sorted(points):
-            marks = ("true" if point and point.threshold == threshold else "false" for point in chosen)
+            marks = (point is not None and point.threshold == threshold for point in chosen)
             yield (label, threshold, *points[threshold], *marks)
 
 
 @_rows.register
 def _gate(result: r.Gate) -> Iterator[Row]:
     yield ("check", "label", *_SLICE, "verdict", "value", "limit", "low", "high", "method", "rows_needed", "reason")
+    # These decide nothing, so they take the verdict that programs already pass over.
+    for notice in result.doubts:
+        yield (f"the data may have been misread: {notice.code}", *[None] * 3, "skipped", *[None] * 6, notice.message)
     for each in result.checks:
         judged = (each.verdict, each.value, each.limit, *_bounds(each.interval), each.rows_needed, each.reason)
         yield (each.check, each.label, *_place(each.slice), *judged)
@@ -114,6 +127,6 @@ def _measures(card: r.Scorecard) -> Iterator[Row]:
     yield from ((None, key, value, *_bounds(card.intervals.get(key))) for key, value in card.metrics.items())
     for each in card.classes:
         yield from ((each.label, key, value, *_bounds(each.intervals.get(key))) for key, value in each.metrics.items())
-        for name in ("support", *FOUR_COUNTS):
-            if (count := getattr(each, name)) is not None:
+        for name in ("support", *FOUR_COUNTS, "invalid"):
+            if (count := getattr(each, name, None)) is not None:
                 yield _count(name, count, each.label)

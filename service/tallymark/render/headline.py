@@ -1,20 +1,42 @@
-"""The top of an HTML report: the answer in one line, and the few numbers behind it."""
+"""The top of a report: what was judged, the answer in one line, and the few numbers behind it."""
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Literal
 
 from tallymark.core.metrics import NAMES
+from tallymark.errors import listing, quote
 from tallymark.render.cells import Figure
-from tallymark.render.select_values import Measured, key_metrics
-from tallymark.render.tables import direction
-from tallymark.schemas.results import Comparison, Confusion, Gate, Report, Result, Sweep
+from tallymark.render.select_values import (
+    VERDICTS,
+    Measured,
+    by_urgency,
+    class_name,
+    direction,
+    falls,
+    figure,
+    summary_keys,
+    threshold_figure,
+)
+from tallymark.render.tables.report import COUNTS, positive_class
+from tallymark.render.tables.shared import unit_of
+from tallymark.schemas import results as r
+
+TITLES = {
+    r.Confusion: "Confusion",
+    r.Report: "Report",
+    r.Sweep: "Threshold sweep",
+    r.Comparison: "Comparison",
+    r.Leaderboard: "Leaderboard",
+    r.Gate: "Gate",
+}
+_AVERAGED = {"macro": " Averaged over the classes.", "micro": " Over all classes together."}
+_ONE = {"rows": "row", "sentences": "sentence", "queries": "query"}
 
 
 @dataclass(frozen=True)
 class Tile:
     name: str
-    figure: Figure
+    figure: Figure | None
     detail: str = ""
     # The direction of a change.
     tone: str = ""
@@ -28,52 +50,116 @@ class Headline:
     tone: str = ""
 
 
-def headline(result: Result) -> Headline:
+def first_line(result: r.Result) -> str:
+    if not isinstance(result, r.Gate):
+        return TITLES[type(result)]
+    counts = Counter[str](check.verdict for check in result.checks)
+    tally = ", ".join(f"{counts[verdict]:,} {word}" for verdict, word in VERDICTS.items() if counts[verdict])
+    return f"{result.verdict.upper()}: {tally}{' (settled by on_inconclusive)' * _settled(result)}{doubted(result)}"
+
+
+def doubted(result: r.Gate) -> str:
+    """What a gate adds to its first line when it has doubts."""
+    codes = ", ".join(notice.code for notice in result.doubts)
+    return f"; the data may have been misread ({codes})" if codes else ""
+
+
+def _settled(result: r.Gate) -> bool:
+    verdicts = {check.verdict for check in result.checks}
+    return result.verdict != "inconclusive" and "inconclusive" in verdicts and "fail" not in verdicts
+
+
+def subtitle(result: r.Result) -> str:
+    """One line on what was judged."""
+    unit = unit_of(result) if result.rows != 1 else _ONE[unit_of(result)]
+    groups = result.groups
+    size = f"{result.rows:,} {'weighted ' * bool(result.weighted)}{unit}"
+    parts = [size if groups is None else f"{size} in {groups:,} group{'s' * (groups != 1)}", result.task]
+    if result.pos_label is not None:
+        parts.append(f"positive class {result.pos_label}")
+    if isinstance(result, r.TwoModels) and result.model_names:
+        parts.append("candidate {}, baseline {}".format(*result.model_names))
+    other = result.baseline_threshold if isinstance(result, r.TwoModels) else None
+    if result.threshold is not None:
+        parts.append(f"threshold {result.threshold!r}{' for both models' * (other == result.threshold)}")
+    if other not in (None, result.threshold):
+        parts.append(f"baseline threshold {other!r}")
+    if result.confidence is not None:
+        parts.append(f"{result.confidence * 100:g}% confidence")
+    return ", ".join(parts)
+
+
+def answer(result: r.Result) -> str:
+    """The headline as a paragraph, for the results whose first table does not give the answer at a glance."""
+    if not isinstance(result, r.Comparison | r.Leaderboard):
+        return ""
+    found = headline(result)
+    return f"{found.title}. {found.lead}"
+
+
+def headline(result: r.Result) -> Headline:
     match result:
-        case Confusion():
+        case r.Confusion():
             return _confusion(result)
-        case Report():
-            return Headline("Classification report", tiles=_tiles(result, key_metrics(result.metrics)))
-        case Sweep():
+        case r.Report():
+            return _report(result)
+        case r.Sweep():
             return _sweep(result)
-        case Comparison():
+        case r.Comparison():
             return _comparison(result)
-        case Gate():
+        case r.Leaderboard():
+            return _leaderboard(result)
+        case r.Gate():
             return _gate(result)
     raise TypeError(f"{type(result).__name__} has no report")
 
 
 def _tiles(entry: Measured, keys: list[str]) -> list[Tile]:
-    return [Tile(key, Figure(entry.metrics[key], entry.intervals.get(key)), _meaning(key)) for key in keys]
+    return [Tile(key, figure(entry, key), _meaning(key)) for key in keys]
 
 
 def _meaning(key: str) -> str:
+    if key not in NAMES:
+        return ""
     metric, average = NAMES[key]
-    return metric.description + (" Averaged over the classes." if average else "")
+    return metric.description + {"macro": " Averaged over the classes.", "micro": " Over all classes."}.get(
+        average or "", ""
+    )
 
 
 def _count(name: str, value: float, detail: str = "") -> Tile:
     return Tile(name, Figure(value, style="amount"), detail)
 
 
-def _confusion(result: Confusion) -> Headline:
+def _confusion(result: r.Confusion) -> Headline:
     tp, fp, fn = (sum(getattr(each, key) for each in result.classes) for key in ("tp", "fp", "fn"))
-    if result.task == "multilabel":
+    if result.task in ("multilabel", "spans"):
+        what = "spans" if result.task == "spans" else "labels"
         tiles = [
-            _count("found", tp, "Real labels that were predicted."),
-            _count("missed", fn, "Real labels that were not predicted."),
-            _count("false alarms", fp, "Predicted labels that are not real."),
+            _count("found", tp, f"Real {what} that were predicted."),
+            _count("missed", fn, f"Real {what} that were not predicted."),
+            _count("false alarms", fp, f"Predicted {what} that are not real."),
         ]
-        return Headline("Which labels are missed, and which are made up", tiles=tiles)
-    tiles = [_count("right", tp, "Predicted as their own class."), _count("wrong", fn, "Predicted as another class.")]
+        return Headline(f"Which {what} are missed, and which are made up", tiles=tiles)
+    tiles = [_count("right", tp, "Predicted as their own class."), _count("wrong", fn, "Not predicted as their class.")]
     if result.top_confusions:
-        top, names = result.top_confusions[0], {each.label: each.name or each.label for each in result.classes}
-        tiles.append(_count("commonest mistake", top.count, f"{names[top.y_true]}, predicted as {names[top.y_pred]}."))
+        top, names = result.top_confusions[0], {each.label: class_name(each) for each in result.classes}
+        actual, predicted = (quote(names.get(label, label)) for label in (top.y_true, top.y_pred))
+        tiles.append(_count("commonest mistake", top.count, f"{actual}, predicted as {predicted}."))
     return Headline("What is mistaken for what", tiles=tiles)
 
 
-def _sweep(result: Sweep) -> Headline:
-    areas = _tiles(result, key_metrics(result.metrics, 2))
+def _report(result: r.Report) -> Headline:
+    tiles = _tiles(result, summary_keys(result.metrics, result.task)[:6])
+    positive = positive_class(result)
+    if positive is None or positive.tp is None:
+        return Headline("Ranking report" if result.task == "ranking" else "Classification report", tiles=tiles)
+    counts = ", ".join(f"{Figure(getattr(positive, key), style='amount').text} {word}" for key, word in COUNTS.items())
+    return Headline("Classification report", f"Positive class {quote(class_name(positive))}: {counts}.", tiles)
+
+
+def _sweep(result: r.Sweep) -> Headline:
+    areas = _tiles(result, summary_keys(result.metrics, result.task)[:2])
     if result.classes is not None:
         found = sum(each.best is not None for each in result.classes)
         lead = f"{found:,} of {len(result.classes):,} classes have one. Each class is set against the rest."
@@ -84,49 +170,60 @@ def _sweep(result: Sweep) -> Headline:
     if result.safe is not None and result.safe.threshold == result.best.threshold:
         lead += " It is also safe: its conditions hold with confidence."
     elif result.safe is not None:
-        lead += f" For the conditions to hold on new rows too, use the safe threshold: {result.safe.threshold!r}."
+        safe = threshold_figure(result.curve, result.safe.threshold).text
+        lead += f" For the conditions to hold on new rows too, use the safe threshold: {safe}."
     elif "safe" in result.model_fields_set:
         lead += " These rows cannot show that it, or any other, would meet the conditions on new rows."
-    if result.objective == "cost":
-        cost = Figure(result.best.metrics["cost"], style="amount")
-        first = [Tile("cost", cost, "What the false alarms and the misses cost together.")]
-    else:
-        first = _tiles(result.best, [result.objective])
-    others = _tiles(result.best, key_metrics(result.best.metrics.keys() - {"cost", result.objective}, 3))
-    title = f"The best threshold for {result.objective} is {result.best.threshold!r}"
-    return Headline(title, lead, [*first, *others, *areas])
+    keys = [result.objective, *summary_keys(result.best.metrics.keys() - {result.objective})[:3]]
+    title = f"The best threshold for {result.objective} is {threshold_figure(result.curve, result.best.threshold).text}"
+    return Headline(title, lead, [*_tiles(result.best, keys), *areas])
 
 
-def _comparison(result: Comparison) -> Headline:
+def _moved(before: Figure | None, after: Figure | None) -> str:
+    return f"{before.text if before else 'n/a'} to {after.text if after else 'n/a'}"
+
+
+def _comparison(result: r.Comparison) -> Headline:
     delta = result.delta
     tiles = [
         Tile(
             key,
-            Figure(delta.metrics[key], delta.intervals.get(key), "change"),
-            f"From {Figure(result.baseline.metrics[key]).text} to {Figure(result.candidate.metrics[key]).text}.",
+            figure(delta, key, "change"),
+            f"From {_moved(figure(result.baseline, key), figure(result.candidate, key))}.",
             direction(key, delta.intervals.get(key)),
         )
-        for key in key_metrics(delta.metrics, len(delta.metrics))
+        for key in summary_keys(delta.metrics, result.task)
     ]
     tones = Counter(tile.tone for tile in tiles)
-    clear = [f"{tone} on {tones[tone]}" for tone in ("better", "worse") if tones[tone]]
-    title = f"The candidate is {' and '.join(clear)} of {len(tiles)} metric{'s' * (len(tiles) > 1)}"
-    lead = "A change counts only when its interval leaves out zero."
+    clear = " and ".join(f"{tone} on {tones[tone]}" for tone in ("better", "worse") if tones[tone])
+    title = f"The candidate is {clear} of {len(tiles)} metric{'s' * (len(tiles) > 1)}"
+    title, lead = title if clear else "These rows show no clear difference", []
+    if fallen := falls(result):
+        first = fallen[0]
+        joint = ":" if tones["worse"] and not tones["better"] else ", but" if clear else " overall, but"
+        title += f"{joint} {first.key} for {quote(first.subject)} fell from {_moved(first.baseline, first.candidate)}"
+        if others := [each.subject for each in fallen[1:]]:
+            lead.append(f"It is also clearly worse for {listing(others, 3)}.")
     if result.fixed is not None:
-        lead += f" Rows fixed: {result.fixed:,}. Rows broken: {result.broken:,}."
-    return Headline(title if clear else "These rows show no clear difference", lead, tiles[:6])
+        lead.append(f"Rows fixed: {result.fixed:,}. Rows broken: {result.broken:,}.")
+    return Headline(title, " ".join([*lead, "A change counts only when its interval leaves out zero."]), tiles[:6])
 
 
-def _gate(result: Gate) -> Headline:
+def _leaderboard(result: r.Leaderboard) -> Headline:
+    best, *others = result.models
+    tiles = [Tile(each.name, figure(each, result.rank_by), f"Rank {each.rank}.") for each in result.models[:3]]
+    if tied := [each.name for each in others if each.tied_with_best]:
+        place = "shares the lead" if others[0].rank == best.rank else "leads"
+        lead = f"These rows cannot rule out {listing(tied, 4)} as the best."
+        return Headline(f"{quote(best.name)} {place} on {result.rank_by}, but not clearly", lead, tiles)
+    return Headline(f"{quote(best.name)} is best on {result.rank_by}", "These rows rule out every other model.", tiles)
+
+
+def _gate(result: r.Gate) -> Headline:
     counts = Counter[str](check.verdict for check in result.checks)
-    leads: dict[Literal["pass", "fail", "inconclusive"], str] = {
-        "pass": "Every check that was made holds.",
-        "fail": "At least one check does not hold.",
-        "inconclusive": "No check failed, but these rows cannot settle them all.",
-    }
-    lead = leads[result.verdict]
-    if result.verdict != "inconclusive" and counts["inconclusive"] and not counts["fail"]:
-        lead = f"{leads['inconclusive']} The option on_inconclusive decided."
-    words = {"fail": "failed", "inconclusive": "inconclusive", "pass": "passed", "skipped": "skipped"}
-    tiles = [_count(word, counts[verdict]) for verdict, word in words.items() if counts[verdict]]
-    return Headline(result.verdict.capitalize(), lead, tiles, result.verdict)
+    first = by_urgency(result.checks)[0]
+    lead = first.reason if first.verdict in ("fail", "inconclusive") else "Every check that was made holds."
+    if _settled(result):
+        lead = f"These rows cannot settle every check, so the option on_inconclusive decided. {lead}"
+    tiles = [_count(word, counts[verdict]) for verdict, word in VERDICTS.items() if counts[verdict]]
+    return Headline(result.verdict.capitalize() + doubted(result), lead, tiles, result.verdict)

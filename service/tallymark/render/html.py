@@ -1,33 +1,32 @@
 """A result as one HTML file, which needs no network and runs no script."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from tallymark.core.metrics import METRICS, NAMES
-from tallymark.render.cells import Table, visible
-from tallymark.render.headline import headline
+from tallymark.render.headline import TITLES, headline, subtitle
 from tallymark.render.plots.available import plots_of
 from tallymark.render.plots.canvas import Caption
-from tallymark.render.plots.checks import by_urgency
 from tallymark.render.plots.export import to_inline_svg
-from tallymark.render.tables import subtitle, tables
-from tallymark.schemas.checks import parse_check
+from tallymark.render.select_values import condition_of
+from tallymark.render.table import Grid, grids
+from tallymark.render.tables import tables
+from tallymark.render.templating import TEMPLATES
 from tallymark.schemas.options import Plot
-from tallymark.schemas.results import Comparison, Confusion, Gate, Report, Result, Sweep
+from tallymark.schemas.results import Confusion, Gate, Report, Result
 
 _MOST_ROWS = 100
-_KINDS = {Confusion: "confusion", Report: "report", Sweep: "sweep", Comparison: "compare", Gate: "gate"}
+# Tables that are the answer, and so come before any picture.
+_LEADING = ("fail", "inconclusive", "skipped", "falls", "models")
 # The plots that go above the table of each key. Any other plot goes above the first table.
 _PLOTS_ABOVE: dict[str, tuple[Plot, ...]] = {
     "classes": ("classes",),
-    "counts": ("classes",),
     "slices": ("slices",),
     "calibration": ("calibration",),
 }
+_METRIC_A_ROW = ("overall", "positive", "delta", "best")
 # Tables that repeat a plot, number by number.
 _FOLDED = ("matrix", "cells", "curve", "calibration")
 _AVERAGES = {
@@ -47,21 +46,6 @@ _TERMS = {
 }
 
 
-def _shown(value: object) -> object:
-    """Applied to everything that a template writes, before it is escaped."""
-    return visible(value) if type(value) is str else value
-
-
-_TEMPLATES = Environment(
-    loader=PackageLoader("tallymark.render"),
-    autoescape=True,
-    finalize=_shown,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-
-
 class _Picture(NamedTuple):
     caption: Caption
     svg: Markup
@@ -69,61 +53,56 @@ class _Picture(NamedTuple):
 
 class _Section(NamedTuple):
     pictures: list[_Picture]
-    table: Table | None
+    # Each table, and the same with every metric if that has more.
+    tables: list[tuple[Grid, Grid | None]]
 
 
-def write(result: Result) -> str:
-    if isinstance(result, Gate):
-        # A long table is cut, and must keep its worst rows.
-        result = result.model_copy(update={"checks": by_urgency(result.checks)})
-    found = [_cut(table) for table in tables(result)]
-    return _TEMPLATES.get_template("report.html").render(
-        kind=_KINDS[type(result)],
+def write(result: Result, *, full: bool = False) -> str:
+    pairs: list[tuple[Grid, Grid | None]] = []
+    for table in tables(result):
+        every = grids([table], None if full else _MOST_ROWS, full=True)
+        for main, wide in zip(every if full else grids([table], _MOST_ROWS, full=False), every, strict=True):
+            pairs.append((main, wide if wide.rows != main.rows else None))
+    return TEMPLATES.get_template("report.html").render(
+        kind=TITLES[type(result)].lower(),
         subtitle=subtitle(result),
         headline=headline(result),
         warnings=result.warnings,
-        sections=list(_sections(result, found)),
+        sections=[each for each in _sections(result, pairs) if each.pictures or each.tables],
         folded=_FOLDED,
-        glossary=_glossary(result, found),
+        glossary=_glossary(result, [wide or main for main, wide in pairs]),
         intervals=_intervals(result),
     )
 
 
-def _cut(table: Table) -> Table:
-    if len(table.rows) <= _MOST_ROWS:
-        return table
-    note = f"The first {_MOST_ROWS} of {len(table.rows):,} rows. The JSON and the CSV have them all. {table.note}"
-    return replace(table, rows=table.rows[:_MOST_ROWS], note=note)
-
-
-def _sections(result: Result, found: Sequence[Table]) -> Iterator[_Section]:
+def _sections(result: Result, pairs: Sequence[tuple[Grid, Grid | None]]) -> Iterator[_Section]:
     pictures = {}
     for name, drawing in plots_of(result).items():
         caption, svg = to_inline_svg(drawing, f"{name}-")
         pictures[name] = _Picture(caption, Markup(svg))
-    if isinstance(result, Gate):
-        # Here the reasons are the answer, so they come before the picture.
-        yield from (_Section([], table) for table in found if table.key != "pass")
-        found = [table for table in found if table.key == "pass"]
-    if isinstance(result, Report):
-        # This table is narrow, and fits beside the matrix.
-        found = sorted(found, key=lambda table: table.key != "overall")
+    yield from (_Section([], [pair]) for pair in pairs if pair[0].key in _LEADING)
+    # A report's narrow tables fit beside each other and the matrix.
+    narrow = ("counts", "positive", "overall") if isinstance(result, Report) else ()
     sections = [
-        _Section([pictures.pop(name) for name in _PLOTS_ABOVE.get(table.key, ()) if name in pictures], table)
-        for table in found
+        _Section([pictures.pop(name) for name in _PLOTS_ABOVE.get(pair[0].key, ()) if name in pictures], [pair])
+        for pair in pairs
+        if pair[0].key not in (*_LEADING, *narrow)
     ]
-    first, *rest = sections or [_Section([], None)]
-    yield _Section([*pictures.values(), *first.pictures], first.table)
-    yield from rest
+    yield _Section(list(pictures.values()), [pair for pair in pairs if pair[0].key in narrow])
+    yield from sections
 
 
-def _glossary(result: Result, found: Sequence[Table]) -> list[tuple[str, str, str]]:
+def _glossary(result: Result, found: Sequence[Grid]) -> list[tuple[str, str, str]]:
     """The name, the meaning and the formula of each metric and term on the page."""
     words = {word for table in found for word in table.header if table.key != "matrix"}
     words |= {str(row[0]) for table in found for row in table.footer}
-    words |= {str(row[0]) for table in found if table.key in ("overall", "delta", "best") for row in table.rows}
+    words |= {str(row[0]) for table in found if table.key in _METRIC_A_ROW for row in table.rows}
     if isinstance(result, Gate):
-        words |= {parse_check(text).name for text in {check.check for check in result.checks}}
+        words |= {
+            parsed.name
+            for each in {check.check: check for check in result.checks}.values()
+            if (parsed := condition_of(each))
+        }
     if isinstance(result, Confusion):
         words |= {"precision", "recall", "f1"}
     named = [NAMES[word] for word in words if word in NAMES]

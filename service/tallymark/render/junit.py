@@ -1,11 +1,12 @@
-"""A gate as JUnit XML, with one test case a check."""
+"""A gate as JUnit XML, with one test case for each warning and each check."""
 
 from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from tallymark.render.cells import visible
-from tallymark.render.tables import slice_name
-from tallymark.schemas.results import CheckResult, Gate
+from tallymark.render.headline import first_line
+from tallymark.render.select_values import slice_name
+from tallymark.schemas.results import DOUBTS, CheckResult, Gate
 
 _SUITE = "tallymark.gate"
 
@@ -19,9 +20,10 @@ def write(result: Gate) -> str:
         "inconclusive": "skipped" if result.verdict == "pass" else "error",
     }
     counts = Counter(tags[check.verdict] for check in result.checks)
+    counts["skipped"] += len(result.warnings)
     totals = {
         "name": _SUITE,
-        "tests": str(len(result.checks)),
+        "tests": str(len(result.checks) + len(result.warnings)),
         "failures": str(counts["failure"]),
         "errors": str(counts["error"]),
         "skipped": str(counts["skipped"]),
@@ -31,6 +33,11 @@ def write(result: Gate) -> str:
     properties = SubElement(suite, "properties")
     for name in ("verdict", "rows"):
         SubElement(properties, "property", name=name, value=str(getattr(result, name)))
+    # GitLab shows only test cases, and only the text of those that did not pass.
+    for notice in sorted(result.warnings, key=lambda notice: notice.code not in DOUBTS):
+        name = f"{'the data may have been misread' if notice.code in DOUBTS else 'warning'}: {notice.code}"
+        case = SubElement(suite, "testcase", classname=f"{_SUITE}.warnings", name=name)
+        SubElement(case, "skipped", message=visible(notice.message), type="warning").text = visible(notice.message)
     for check in result.checks:
         case = SubElement(suite, "testcase", classname=_SUITE, name=visible(_name(check)))
         reason = visible(check.reason)
@@ -42,7 +49,8 @@ def write(result: Gate) -> str:
         notices = (visible(f"{notice.code}: {notice.message}") for notice in result.warnings)
         SubElement(suite, "system-err").text = "\n".join(notices)
     indent(root)
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
+    caution = f"<!-- {first_line(result)} -->" if result.doubts else ""
+    return f'<?xml version="1.0" encoding="UTF-8"?>{caution}\n{tostring(root, encoding="unicode")}\n'
 
 
 def _name(check: CheckResult) -> str:

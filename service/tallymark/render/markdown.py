@@ -2,44 +2,35 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
-from tallymark.render.cells import Cell, Figure, Table, visible
-from tallymark.render.tables import first_line, subtitle, tables
+from tallymark.render.cells import Figure, visible
+from tallymark.render.headline import answer, first_line, subtitle
+from tallymark.render.table import Grid, grids
+from tallymark.render.tables import tables
+from tallymark.render.text import ASK_FOR_FULL, MOST_ROWS
 from tallymark.schemas.results import Gate, Result
 
 # What Markdown, HTML or a forge would act on: markup, mathematics, mentions, references, emoji and bare links.
 _ACTIVE = re.compile(r"[\\`*\[\]<>|~$@#&!{]|(?<![^\W_])_|_(?![^\W_])|:\S|www\.|GH-\d", re.IGNORECASE)
-# A comment on a pull request holds 65,536 characters.
-_CHECKS_SHOWN = 50
 
 
-def write(result: Result) -> str:
-    shown = tables(result)
-    folded: list[Table] = []
-    if isinstance(result, Gate):
-        shown = [_shortened(table) for table in shown]
-        if result.verdict != "pass":
-            folded = [table for table in shown if table.key == "pass"]
-    blocks = [f"## {first_line(result)}", _sentence(subtitle(result))]
-    for table in shown:
-        if table not in folded:
-            blocks += [f"### {table.title}", *_body(table)]
+def write(result: Result, *, full: bool = False) -> str:
+    shown = grids(tables(result), None if full else MOST_ROWS, full=full)
+    folded = [grid for grid in shown if grid.key == "pass" and isinstance(result, Gate) and result.verdict != "pass"]
+    blocks = [f"## {first_line(result)}", _sentence(subtitle(result)), _sentence(answer(result))]
+    for grid in shown:
+        if grid not in folded:
+            blocks += [f"### {_sentence(grid.title)}", *_body(grid)]
     if result.warnings:
         notices = (f"- `{notice.code}`: {_sentence(notice.message)}" for notice in result.warnings)
         blocks += ["### Warnings", "\n".join(notices)]
-    for table in folded:
-        blocks += [f"<details><summary>{table.title}</summary>", *_body(table), "</details>"]
-    return "\n\n".join(blocks) + "\n"
+    for grid in folded:
+        blocks += [f"<details><summary>{grid.title}</summary>", *_body(grid), "</details>"]
+    blocks.append(ASK_FOR_FULL * any(grid.abridged for grid in shown))
+    return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _shortened(table: Table) -> Table:
-    if (more := len(table.rows) - _CHECKS_SHOWN) <= 0:
-        return table
-    return replace(table, rows=table.rows[:_CHECKS_SHOWN], note=f"And {more:,} more. The other formats list them all.")
-
-
-def _body(table: Table) -> Iterator[str]:
+def _body(table: Grid) -> Iterator[str]:
     if table.rows:
         rule = ["---:" if table.is_numeric(column) else "---" for column in range(len(table.header))]
         rows = [_cells(row, table.prose) for row in table.rows]
@@ -49,12 +40,12 @@ def _body(table: Table) -> Iterator[str]:
         yield table.note
 
 
-def _cells(row: Sequence[Cell], prose: bool = False) -> list[str]:
+def _cells(row: Sequence[str | Figure], prose: bool = False) -> list[str]:
     texts = [*map(_cell, row[:-1]), _sentence(str(row[-1])) if prose else _cell(row[-1])]
     return [text.replace("|", r"\|") for text in texts]
 
 
-def _cell(cell: Cell) -> str:
+def _cell(cell: str | Figure) -> str:
     return f"{cell.text} {cell.span}".rstrip() if isinstance(cell, Figure) else _inert(visible(cell))
 
 

@@ -1,7 +1,8 @@
 """Picks the metrics and the rows of a result that a reader should see first."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Protocol, TypeVar
+from math import inf
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -9,23 +10,66 @@ from tallymark.core.arrays import Floats
 from tallymark.core.counts import Counts
 from tallymark.core.metrics import METRICS, NAMES
 from tallymark.core.thresholds import parts_at
-from tallymark.render.cells import FOUR_COUNTS
-from tallymark.schemas.results import Interval, Values
+from tallymark.render.cells import FOUR_COUNTS, Figure, Style
+from tallymark.schemas import results as r
+from tallymark.schemas.checks import Check, parse_check
 
 T = TypeVar("T")
 _KEY_METRICS = ("accuracy", "precision", "recall", "f1", "roc_auc", "average_precision")
+# With two classes these are always 1, or repeat another metric.
+_IDLE_IF_BINARY = ("top_k_accuracy", "roc_auc_ovo")
+# From the most urgent to the least.
+VERDICTS = {"fail": "failed", "inconclusive": "inconclusive", "skipped": "skipped", "pass": "passed"}
 
 
 class Measured(Protocol):
-    metrics: Values
-    intervals: dict[str, Interval]
+    metrics: r.Values
+    intervals: dict[str, r.Interval]
 
 
-def key_metrics(keys: Iterable[str], most: int = len(_KEY_METRICS)) -> list[str]:
-    """The metrics to look at first: each one for the positive class if there is one, else its macro average."""
-    chosen = {NAMES[key].metric.name: key for key in keys if NAMES[key].average == "macro"}
-    chosen |= {key: key for key in keys if NAMES[key].average is None}
-    return [chosen[name] for name in dict.fromkeys([*_KEY_METRICS, *METRICS]) if name in chosen][:most]
+def name_of(key: str) -> str:
+    """The metric, without its average."""
+    return NAMES[key].metric.name if key in NAMES else key
+
+
+def summary_keys(keys: Iterable[str], task: str = "") -> list[str]:
+    """One key a metric, those to look at first: the positive class's where there is one, else the usual average."""
+    keys = list(keys)
+    chosen = {name_of(key): key for key in keys if key.endswith("_micro" if task == "spans" else "_macro")}
+    chosen |= {key: key for key in keys if name_of(key) == key}
+    if task == "binary" and chosen.keys() - _IDLE_IF_BINARY:
+        chosen = {name: key for name, key in chosen.items() if name not in _IDLE_IF_BINARY}
+    return [chosen[name] for name in dict.fromkeys([*_KEY_METRICS, *METRICS, *chosen]) if name in chosen]
+
+
+def by_importance(keys: Sequence[str]) -> list[str]:
+    """Accuracy says little beside a positive class's own metrics, and much beside averages."""
+    order = ["f1", "recall", "precision", "accuracy"] if "f1" in keys else ["f1", "accuracy", "recall", "precision"]
+    return sorted(keys, key=lambda key: order.index(name_of(key)) if name_of(key) in order else len(order))
+
+
+def main_keys(keys: Sequence[str], most: int) -> list[str]:
+    """Every unusual metric, since it was asked for, and up to `most` of the usual ones."""
+    usual = [key for key in by_importance(keys) if key in NAMES and NAMES[key].metric.default]
+    kept = min(most, max(1, most + 1 - (len(keys) - len(usual))))
+    return [key for key in keys if key not in usual[kept:]]
+
+
+def figure(entry: Measured, key: str, style: Style = "metric") -> Figure | None:
+    if key not in entry.metrics:
+        return None
+    if style == "metric" and name_of(key) == "cost":
+        style = "amount"
+    undefined = key in (getattr(entry, "undefined", None) or ())
+    return Figure(entry.metrics[key], entry.intervals.get(key), style, undefined=undefined)
+
+
+def threshold_figure(curve: r.CurvePoints | None, threshold: float) -> Figure:
+    """It reads as the shortest decimal that gives the same counts."""
+    if curve is None or curve.next_scores is None or threshold not in curve.thresholds:
+        return Figure(threshold, style="exact")
+    below = curve.next_scores[curve.thresholds.index(threshold)]
+    return Figure(threshold, style="exact", next_score=-inf if below is None else below)
 
 
 def counts_of(entries: Sequence[Any]) -> Counts:
@@ -38,13 +82,87 @@ def from_counts(name: str, counts: Counts) -> Floats:
     return value
 
 
-def badness(key: str, value: float | None) -> float:
-    """Sorts the worst value last, and an undefined one first."""
-    if value is None:
-        return -np.inf
-    return value if key == "cost" or NAMES[key].metric.better == "lower" else -value
+def _better(key: str) -> str:
+    return NAMES[key].metric.better if key in NAMES else "lower"
+
+
+def badness(entry: Measured, key: str) -> float:
+    """Sorts the worst value last. An undefined one comes first, as does a slice with no positive to find."""
+    found = figure(entry, key)
+    if found is None or found.shown is None or "recall" in (getattr(entry, "undefined", None) or ()):
+        return -inf
+    return found.shown if _better(key) == "lower" else -found.shown
 
 
 def worst_of(items: Sequence[T], most: int, how_bad: Callable[[T], float]) -> Sequence[T]:
     """All the items in their own order if they are few, else the worst, from the very worst on."""
     return items if len(items) <= most else sorted(items, key=how_bad, reverse=True)[:most]
+
+
+def direction(key: str, change: r.Interval | None) -> str:
+    if change is None:
+        return ""
+    if change.low <= 0 <= change.high:
+        return "unclear"
+    if _better(key) == "neither":
+        return "higher" if change.low > 0 else "lower"
+    return "better" if (change.low > 0) == (_better(key) == "higher") else "worse"
+
+
+def class_name(entry: r.ClassCounts | r.ClassSweep) -> str:
+    return entry.name or entry.label
+
+
+def slice_name(key: r.SliceKey) -> str:
+    return f"{key.column} = {key.value or '(empty)'}"
+
+
+class Fall(NamedTuple):
+    """A class or a slice on which the candidate is clearly worse."""
+
+    subject: str
+    key: str
+    baseline: Figure | None
+    candidate: Figure | None
+    change: Figure
+
+
+def falls(result: r.Comparison) -> list[Fall]:
+    """The surest fall of each class and slice. The largest come first, by the end of the interval that is nearest 0."""
+    before, after = ({each.label: each for each in card.classes} for card in (result.baseline, result.candidate))
+    parts: list[tuple[str, Measured, Measured, Measured]] = [
+        (class_name(each), before[each.label], after[each.label], each)
+        for each in result.delta.classes
+        if each.label in before and each.label in after
+    ]
+    parts += [(slice_name(each), each.baseline, each.candidate, each.delta) for each in result.slices or ()]
+    found = []
+    for subject, old, new, delta in parts:
+        worse = {
+            key: min(abs(interval.low), abs(interval.high))
+            for key, interval in delta.intervals.items()
+            if name_of(key) in _KEY_METRICS and direction(key, interval) == "worse"
+        }
+        if keys := summary_keys(worse, result.task):
+            key = max(keys, key=worse.__getitem__)
+            change = Figure(delta.metrics[key], delta.intervals[key], "change")
+            found.append((worse[key], Fall(subject, key, figure(old, key), figure(new, key), change)))
+    return [fall for _, fall in sorted(found, key=lambda each: -each[0])]
+
+
+def condition_of(check: r.CheckResult) -> Check | None:
+    """None for the checks that a strict gate adds, which compare no number."""
+    return None if check.check.startswith("strict: ") else parse_check(check.check)
+
+
+def by_urgency(checks: Sequence[r.CheckResult]) -> list[r.CheckResult]:
+    """Failures first, with doubts at their head, and within one condition those that miss it by most."""
+    one_of_each = {each.check: each for each in checks}
+    conditions = {text: (place, condition_of(each)) for place, (text, each) in enumerate(one_of_each.items())}
+
+    def urgency(each: r.CheckResult) -> tuple[float, ...]:
+        place, check = conditions[each.check]
+        margin = -inf if each.value is None or check is None else (each.value - each.limit) * (check.is_floor or -1)
+        return list(VERDICTS).index(each.verdict), check is not None, place, margin
+
+    return sorted(checks, key=urgency)

@@ -13,7 +13,9 @@ from tallymark.schemas.checks import Check, parse_check
 from tallymark.schemas.roles import ROLES, Role
 
 Format = Literal["json", "text", "markdown", "csv", "html", "svg", "png", "junit"]
-Plot = Literal["confusion", "thresholds", "pr", "roc", "calibration", "classes", "slices", "delta", "checks", "ranking"]
+Plot = Literal[
+    "confusion", "thresholds", "pr", "roc", "calibration", "classes", "slices", "delta", "checks", "ranking", "metrics"
+]
 
 LABEL_SCHEMA = {"anyOf": [{"type": "string"}, {"type": "number"}, {"type": "boolean"}]}
 
@@ -74,6 +76,8 @@ class Output(Strict):
 
     format: Format | None = Field(None, description="The form of the answer. junit is for the gate only.")
     plot: Plot | None = Field(None, description="Which plot svg and png show.")
+    table: str | None = Field(None, max_length=100, description="One table for csv to hold, such as slices or worst.")
+    full: bool = Field(False, description="Show every row and metric in text, markdown and html.")
 
 
 class GateOutput(Output):

@@ -3,21 +3,22 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from tallymark.render.plots import calibration, checks, curves, heatmap, metrics
+from tallymark.render.plots import calibration, checks, curves, heatmap, leaderboard, metrics, slices
 from tallymark.render.plots.canvas import Canvas, Caption, Drawing
 from tallymark.schemas.options import Plot
-from tallymark.schemas.results import Comparison, Confusion, Gate, Report, Result, Sweep
+from tallymark.schemas.results import Comparison, Confusion, Gate, Leaderboard, Report, Result, Sweep
 
 # How to get a plot that a result lacks.
 HINTS: Mapping[Plot, str] = {
     "confusion": "Ask confusion for the matrix.",
     "thresholds": "Ask sweep for it.",
-    "pr": "Ask sweep for it.",
-    "roc": "Ask sweep for it.",
+    "pr": "Ask sweep for it, or leaderboard with scores and a positive class.",
+    "roc": "Ask sweep for it, or leaderboard with scores and a positive class.",
     "calibration": "Add metrics=ece to a report, a sweep or a comparison.",
     "classes": "It needs a per-class metric, and is not for a gate or a binary sweep.",
     "slices": "Add slices to a report or a comparison, with at least one slice that reaches min_support.",
     "delta": "Ask compare for it.",
+    "metrics": "It is for a report on queries.",
     "checks": "Ask gate for it.",
     "ranking": "Ask leaderboard for it.",
 }
@@ -37,11 +38,12 @@ def _candidates(result: Result) -> dict[Plot, tuple[Callable[[Canvas, Any], Capt
         case Confusion():
             return {"confusion": (heatmap.of_confusion, True), "classes": (metrics.by_class, True)}
         case Report():
-            counted = result.task != "multiclass" and result.classes[0].tp is not None
+            counted = result.task in ("binary", "multilabel") and result.classes[0].tp is not None
             return {
-                "classes": (metrics.by_class, True),
+                "classes": (metrics.by_class, result.classes),
+                "metrics": (metrics.overall, not result.classes),
                 "confusion": (heatmap.of_report, counted),
-                "slices": (metrics.by_slice, any(not each.skipped for each in result.slices or ())),
+                "slices": (slices.draw, any(not each.skipped for each in result.slices or ())),
                 "calibration": (calibration.draw, result.calibration),
             }
         case Sweep():
@@ -57,8 +59,15 @@ def _candidates(result: Result) -> dict[Plot, tuple[Callable[[Canvas, Any], Capt
             return {
                 "delta": (metrics.differences, True),
                 "classes": (metrics.differences_by_class, any(each.metrics for each in result.delta.classes)),
-                "slices": (metrics.differences_by_slice, any(not each.skipped for each in result.slices or ())),
+                "slices": (slices.draw, any(not each.skipped for each in result.slices or ())),
                 "calibration": (calibration.draw, result.candidate.calibration),
+            }
+        case Leaderboard():
+            scored = any(each.curve for each in result.models)
+            return {
+                "ranking": (leaderboard.ranking, True),
+                "roc": (leaderboard.roc, scored),
+                "pr": (leaderboard.precision_recall, scored),
             }
         case Gate():
             return {"checks": (checks.draw, True)}

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 
 from tallymark.core.metrics import NAMES
+from tallymark.render.headline import doubted
 from tallymark.render.plots.canvas import BLUE, INK, MUTED, ORANGE, SMALL, Canvas, Caption
-from tallymark.render.plots.captions import sentences, shortened
+from tallymark.render.plots.captions import sentences
 from tallymark.render.plots.points import ROW, Panel, Point, draw_panels
-from tallymark.render.tables import slice_name
-from tallymark.schemas.checks import parse_check
+from tallymark.render.select_values import by_urgency, condition_of, slice_name
+from tallymark.render.shorten import shortened
 from tallymark.schemas.results import CheckResult, Gate
 
 _MOST_CHECKS = 8
 _MOST_ROWS = 36
-# From the most urgent to the least.
 _LOOKS = {"fail": (ORANGE, "X"), "inconclusive": (INK, "d"), "pass": (BLUE, "o"), "skipped": (MUTED, "o")}
 
 
@@ -33,20 +33,8 @@ def draw(canvas: Canvas, result: Gate) -> Caption:
     bars = "95% intervals" if result.confidence is None else f"one-sided {result.confidence * 100:g}% bounds"
     shown, total = sum(map(len, chosen)), len(result.checks)
     left_out = f"These are {shown} of the {total:,} checks, failures first." * (shown < total)
-    note = f"The verdict is {result.verdict}. The dashed line is the limit, and bars are {bars}."
-    return Caption("Checks against their limits", sentences(note, left_out))
-
-
-def by_urgency(checks: Sequence[CheckResult]) -> list[CheckResult]:
-    """Failures first, and within one condition those that miss it by most."""
-    conditions = {text: (place, parse_check(text)) for place, text in enumerate({each.check: 0 for each in checks})}
-
-    def urgency(each: CheckResult) -> tuple[float, ...]:
-        place, check = conditions[each.check]
-        margin = float("-inf") if each.value is None else (each.value - each.limit) * (1 if check.is_floor else -1)
-        return list(_LOOKS).index(each.verdict), place, margin
-
-    return sorted(checks, key=urgency)
+    note = f"The dashed line is the limit, and bars are {bars}."
+    return Caption(f"Checks against their limits: {result.verdict}{doubted(result)}", sentences(note, left_out))
 
 
 def _subject(each: CheckResult) -> str:
@@ -55,9 +43,11 @@ def _subject(each: CheckResult) -> str:
 
 
 def _panel(group: Sequence[CheckResult]) -> Panel:
-    check = parse_check(group[0].check)
+    check = condition_of(group[0])
     points = [Point(each.value, each.interval, *_LOOKS[each.verdict]) for each in group]
-    title = shortened([check.text], 56)[0]
+    title = shortened([group[0].check], 56)[0]
+    if check is None:
+        return Panel(title, points)
     if check.delta or check.name not in NAMES:
         return Panel(title, points, check.limit, signed=check.delta)
     return Panel(title, points, check.limit, (NAMES[check.name].metric.low, NAMES[check.name].metric.high))

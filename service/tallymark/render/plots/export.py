@@ -10,6 +10,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 import matplotlib
+from matplotlib.artist import Artist
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
@@ -33,27 +34,23 @@ logging.getLogger("matplotlib.font_manager").addFilter(lambda record: "find font
 
 
 def to_png(drawing: Drawing) -> bytes:
-    with _canvas() as canvas:
+    with new_canvas() as canvas:
         caption = drawing(canvas)
-        texts = canvas.figure.findobj(Text)
-        fonts = fonts_for("".join([*caption, *(text.get_text() for text in texts)]))
-        for text in texts:
-            text.set_fontfamily(fonts)
-        bounds = _captioned(canvas, caption, fonts)
+        bounds = captioned(canvas, caption, set_fonts(canvas.figure, caption))
         return _saved(canvas, bounds, format="png", dpi=_PNG_DPI, metadata={"Software": None})
 
 
 def to_svg(drawing: Drawing) -> str:
-    with _canvas() as canvas:
+    with new_canvas() as canvas:
         caption = drawing(canvas)
-        root = _svg(canvas, _captioned(canvas, caption, MEASURING_FONTS), caption)
+        root = _svg(canvas, captioned(canvas, caption, MEASURING_FONTS), caption)
     root.attrib.update({"xmlns": "http://www.w3.org/2000/svg", "font-family": _SVG_FONTS})
     return ElementTree.tostring(root, encoding="unicode")
 
 
 def to_inline_svg(drawing: Drawing, prefix: str) -> tuple[Caption, str]:
     """It takes its font and colours from the page, which also sets the caption. Its ids start with `prefix`."""
-    with _canvas() as canvas:
+    with new_canvas() as canvas:
         caption = drawing(canvas)
         canvas.figure.set_frameon(False)
         root = _svg(canvas, canvas.bounds().padded(0.04), caption)
@@ -68,15 +65,30 @@ def to_inline_svg(drawing: Drawing, prefix: str) -> tuple[Caption, str]:
 
 
 @contextmanager
-def _canvas() -> Iterator[Canvas]:
-    with _LOCK, matplotlib.rc_context():
+def settings(changed: dict[Any, Any]) -> Iterator[None]:
+    with _LOCK, matplotlib.rc_context(changed):
+        yield
+
+
+@contextmanager
+def new_canvas() -> Iterator[Canvas]:
+    with settings({}):
         # A user's matplotlibrc must not change the picture.
         matplotlib.rcdefaults()
         matplotlib.rcParams.update({**STYLE, "font.family": MEASURING_FONTS})
         yield Canvas()
 
 
-def _captioned(canvas: Canvas, caption: Caption, fonts: list[str]) -> Bbox:
+def set_fonts(drawn: Artist, caption: Caption, *, always: bool = True) -> list[str]:
+    """Give each text the fonts that can draw them all. Without `always`, plain ASCII keeps the font that it has."""
+    texts = [text for text in drawn.findobj(Text) if always or not text.get_text().isascii()]
+    fonts = fonts_for("".join([*caption, *(text.get_text() for text in texts)]).replace("\n", ""))
+    for text in texts:
+        text.set_fontfamily(fonts)
+    return fonts
+
+
+def captioned(canvas: Canvas, caption: Caption, fonts: list[str]) -> Bbox:
     """Set the title above what is drawn and the note below, and return the bounds of it all."""
     drawn = canvas.bounds()
     width = max(drawn.width, 3.6) * _CHARACTERS_PER_INCH

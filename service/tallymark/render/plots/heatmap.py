@@ -10,14 +10,15 @@ from rich.cells import cell_len
 
 from tallymark.core.arrays import Bools, Floats, Ints, divide
 from tallymark.render.plots.canvas import BLUE, INK, LINE, MUTED, ORANGE, SMALL, Canvas, Caption
-from tallymark.render.plots.captions import amount, class_names, percent, sentences, shortened
-from tallymark.render.select_values import counts_of, worst_of
+from tallymark.render.plots.captions import amount, class_names, percent, sentences
+from tallymark.render.select_values import class_name, counts_of, threshold_figure, worst_of
+from tallymark.render.shorten import shortened
+from tallymark.render.tables.confusion import NORMALIZED
 from tallymark.schemas.results import ClassCounts, Confusion, OperatingPoint, Report, Sweep
 
 _MOST_CLASSES = 20
 _MOST_CONFUSED = 16
 _KEY = "Blue is right, orange is wrong. Shade is the share of the {} class."
-_NORMALIZED = {"true": "each actual class", "pred": "each predicted class", "all": "all rows"}
 
 
 class _Grid(NamedTuple):
@@ -38,17 +39,22 @@ def of_confusion(canvas: Canvas, result: Confusion) -> Caption:
     inside = np.isin(true, kept) & np.isin(predicted, kept)
     matrix = np.zeros((len(kept), len(kept)))
     matrix[np.searchsorted(kept, true[inside]), np.searchsorted(kept, predicted[inside])] = values[inside]
-    classes = [result.classes[each] for each in kept]
+    labels, classes = [result.labels[each] for each in kept], {each.label: each for each in result.classes}
+    totals = np.bincount(true, values, size)[kept]
     if result.normalize in ("true", "pred"):
         shares = matrix
     elif result.normalize == "all":
-        shares = divide(matrix, np.bincount(true, values, size)[kept, None])
+        shares = divide(matrix, totals[:, None])
     else:
-        shares = divide(matrix, np.array([[each.support] for each in classes], dtype=np.float64))
-    names = class_names(classes)
+        # A label such as O, for what is outside every span, is in the matrix but is no class.
+        support = [
+            classes[each].support if each in classes else total for each, total in zip(labels, totals, strict=True)
+        ]
+        shares = divide(matrix, np.array(support, dtype=np.float64)[:, None])
+    names = shortened([class_name(classes[each]) if each in classes else each for each in labels])
     _draw(canvas, _Grid(names, names, matrix, shares, np.eye(len(kept), dtype=np.bool_), bool(result.normalize)))
     note = sentences(
-        f"Numbers are shares of {_NORMALIZED[result.normalize]}." if result.normalize else "",
+        f"Numbers are shares of {NORMALIZED[result.normalize]}." if result.normalize else "",
         _KEY.format("predicted" if result.normalize == "pred" else "actual"),
         f"These are the {len(kept)} most confused of {size:,} classes." * (len(kept) < size),
     )
@@ -68,7 +74,9 @@ def of_report(canvas: Canvas, result: Report) -> Caption:
 def at_best(canvas: Canvas, result: Sweep) -> Caption:
     assert result.best is not None
     _two_by_two(canvas, result.best, shortened([result.pos_label or ""])[0], "any other")
-    return Caption(f"At the best threshold, {result.best.threshold!r}", _KEY.format("actual"))
+    return Caption(
+        f"At the best threshold, {threshold_figure(result.curve, result.best.threshold).text}", _KEY.format("actual")
+    )
 
 
 def _cells(result: Confusion) -> tuple[Ints, Ints, Floats]:
@@ -139,7 +147,7 @@ def _draw_cells(canvas: Canvas, grid: _Grid, width: float, height: float) -> Non
     roomy = height >= 0.6
     across, down = np.arange(len(grid.columns) + 1) * width, np.arange(len(grid.rows) + 1) * -height
     rules = [*([(x, 0), (x, down[-1])] for x in across), *([(0, y), (across[-1], y)] for y in down)]
-    canvas.figure.add_artist(LineCollection(rules, colors=LINE, linewidths=0.6))
+    canvas.add(LineCollection(rules, colors=LINE, linewidths=0.6))
     for row, name in enumerate(grid.rows):
         canvas.text(-0.1, (row + 0.5) * height, name, ha="right")
     for (row, column), value in np.ndenumerate(grid.values):
@@ -154,7 +162,7 @@ def _draw_cells(canvas: Canvas, grid: _Grid, width: float, height: float) -> Non
                 alpha=0.1 + 0.5 * min(share, 1) ** 0.5,
                 lw=0,
             )
-            canvas.figure.add_artist(cell)
+            canvas.add(cell)
         elif len(grid.columns) > 6:
             continue
         with_share = roomy and value and not grid.normalized

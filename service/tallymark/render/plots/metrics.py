@@ -1,31 +1,49 @@
-"""Metrics by class and by slice, and differences from the baseline."""
+"""Metrics overall and by class, and differences from the baseline."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import inf, isnan
 
 from tallymark.core.metrics import NAMES
 from tallymark.render.plots.canvas import BLUE, MUTED, ORANGE, Canvas, Caption
-from tallymark.render.plots.captions import class_names, sentences, slice_names
+from tallymark.render.plots.captions import class_names, left_out, sentences
 from tallymark.render.plots.points import Panel, Point, draw_panels
-from tallymark.render.select_values import Measured, badness, counts_of, from_counts, key_metrics, worst_of
-from tallymark.render.tables import direction
-from tallymark.schemas.results import ClassReport, Comparison, Confusion, Report, Result, Slice, Sweep
+from tallymark.render.select_values import (
+    Measured,
+    badness,
+    by_importance,
+    counts_of,
+    direction,
+    figure,
+    from_counts,
+    name_of,
+    summary_keys,
+    worst_of,
+)
+from tallymark.schemas.results import ClassReport, Comparison, Confusion, Report, Result, Sweep
 
-_MOST_ROWS = 30
+MOST_ROWS = 30
+DIFFERENCE_KEY = "Candidate minus baseline. ▲ is better, ▼ is worse, and ● could be either."
 _MOST_PANELS = 3
-_USUAL = ("precision", "recall", "f1")
+_USUAL = ["precision", "recall", "f1"]
 _LOOKS = {"better": (BLUE, "^"), "worse": (ORANGE, "v")}
-_DIFFERENCE_KEY = "Candidate minus baseline. ▲ is better, ▼ is worse, and ● could be either."
+
+
+def plotted_keys(keys: Iterable[str], task: str) -> list[str]:
+    found = summary_keys(keys, task)
+    return [key for key in found if key in by_importance(found)[:_MOST_PANELS]]
+
+
+def overall(canvas: Canvas, result: Report) -> Caption:
+    keys = summary_keys(result.metrics, result.task)
+    draw_panels(canvas, keys, [Panel("", [_point(result, key) for key in keys], bounds=(0, 1))])
+    return Caption("Metrics, as means over the queries", bars(result, [result]))
 
 
 def by_class(canvas: Canvas, result: Confusion | Report) -> Caption:
     classes = result.classes if isinstance(result, Report) else []
     if not any(each.metrics for each in classes):
         classes = _with_usual_metrics(result)
-    keys = key_metrics({key for each in classes for key in each.metrics}, _MOST_PANELS) or _USUAL
-    shown = worst_of(classes, _MOST_ROWS, lambda each: badness(keys[-1], each.metrics.get(keys[-1])))
-    draw_panels(canvas, class_names(shown), [_values(key, shown) for key in keys])
-    return Caption("Metrics by class", sentences(_bars(result, shown), _left_out(shown, classes, "classes", keys[-1])))
+    return Caption("Metrics by class", _classes(canvas, result, classes))
 
 
 def at_best_by_class(canvas: Canvas, result: Sweep) -> Caption:
@@ -39,54 +57,32 @@ def at_best_by_class(canvas: Canvas, result: Sweep) -> Caption:
         )
         for each in result.classes or ()
     ]
-    found = {key for each in classes for key in each.metrics} - {"cost"}
-    keys = [key for key in _USUAL if key in found] or key_metrics(found, _MOST_PANELS) or _USUAL
-    shown = worst_of(classes, _MOST_ROWS, lambda each: badness(keys[-1], each.metrics.get(keys[-1])))
-    draw_panels(canvas, class_names(shown), [_values(key, shown) for key in keys])
-    note = sentences(_bars(result, shown), _left_out(shown, classes, "classes", keys[-1]))
-    return Caption("Each class at its best threshold", note)
-
-
-def by_slice(canvas: Canvas, result: Report) -> Caption:
-    keys, slices = _slice_keys(result), [each for each in result.slices or () if not each.skipped]
-    shown = worst_of(slices, _MOST_ROWS, lambda each: badness(keys[-1], each.metrics.get(keys[-1])))
-    draw_panels(canvas, slice_names(shown), [_values(key, shown, result.metrics.get(key)) for key in keys])
-    note = sentences(
-        "The dashed line is all rows together.",
-        _bars(result, shown),
-        _left_out(shown, slices, "slices", keys[-1]),
-        _skipped(result.slices),
-    )
-    return Caption("Metrics by slice", note)
+    return Caption("Each class at its best threshold", _classes(canvas, result, classes))
 
 
 def differences(canvas: Canvas, result: Comparison) -> Caption:
-    keys = key_metrics(result.delta.metrics, _MOST_ROWS)
-    # A likelihood ratio can be in the hundreds, and on its scale the other changes would look like zero.
-    bounded = [key for key in keys if not key.startswith("lr_")] or keys
-    points = [_difference(key, result.delta) for key in bounded]
-    draw_panels(canvas, bounded, [Panel("", points, 0, signed=True)])
-    omitted = "Likelihood ratios are left out." if bounded != keys else ""
-    return Caption("Difference from the baseline", sentences(_DIFFERENCE_KEY, _bars(result, [result.delta]), omitted))
+    keys = summary_keys(result.delta.metrics, result.task)
+    # A cost or a likelihood ratio can be in the hundreds, and on its scale the other changes would look like zero.
+    bounded = [key for key in keys if not name_of(key).startswith(("lr_", "cost"))] or keys
+    draw_panels(canvas, bounded, [Panel("", [_change(result.delta, key) for key in bounded], 0, signed=True)])
+    omitted = f"Left out for their scale: {', '.join(key for key in keys if key not in bounded)}." * (bounded != keys)
+    return Caption("Difference from the baseline", sentences(DIFFERENCE_KEY, bars(result, [result.delta]), omitted))
 
 
 def differences_by_class(canvas: Canvas, result: Comparison) -> Caption:
-    classes = result.delta.classes
-    keys = key_metrics({key for each in classes for key in each.metrics}, _MOST_PANELS)
-    shown = worst_of(classes, _MOST_ROWS, lambda each: badness(keys[-1], each.metrics.get(keys[-1])))
-    draw_panels(canvas, class_names(shown), [_differences(key, shown) for key in keys])
-    left_out = _left_out(shown, classes, "classes", f"change in {keys[-1]}")
-    return Caption("Difference by class", sentences(_DIFFERENCE_KEY, _bars(result, shown), left_out))
+    return Caption("Difference by class", sentences(DIFFERENCE_KEY, _classes(canvas, result, result.delta.classes)))
 
 
-def differences_by_slice(canvas: Canvas, result: Comparison) -> Caption:
-    keys, slices = _slice_keys(result.delta), [each for each in result.slices or () if not each.skipped]
-    shown = worst_of(slices, _MOST_ROWS, lambda each: badness(keys[-1], each.delta.metrics.get(keys[-1])))
-    deltas = [each.delta for each in shown]
-    draw_panels(canvas, slice_names(shown), [_differences(key, deltas) for key in keys])
-    left_out = _left_out(shown, slices, "slices", f"change in {keys[-1]}")
-    note = sentences(_DIFFERENCE_KEY, _bars(result, deltas), left_out, _skipped(result.slices))
-    return Caption("Difference by slice", note)
+def _classes(canvas: Canvas, result: Result, classes: Sequence[ClassReport]) -> str:
+    """Returns a note for the caption."""
+    found = {key for each in classes for key in each.metrics} - {"accuracy"}
+    keys = plotted_keys(found, result.task) or _USUAL
+    lead, compared = by_importance(keys)[0], isinstance(result, Comparison)
+    shown = worst_of(classes, MOST_ROWS, lambda each: badness(each, lead))
+    draw_panels(canvas, class_names(shown), [changes(key, shown) if compared else values(key, shown) for key in keys])
+    return sentences(
+        bars(result, shown), left_out(shown, classes, "classes", f"change in {lead}" if compared else lead)
+    )
 
 
 def _with_usual_metrics(result: Confusion | Report) -> list[ClassReport]:
@@ -101,36 +97,27 @@ def _with_usual_metrics(result: Confusion | Report) -> list[ClassReport]:
     ]
 
 
-def _slice_keys(whole: Measured) -> list[str]:
-    keys = key_metrics(whole.metrics, _MOST_PANELS + 1)
-    return keys[1:] if len(keys) > _MOST_PANELS and keys[0] == "accuracy" else keys[:_MOST_PANELS]
+def values(key: str, entries: Sequence[Measured], reference: float | None = None) -> Panel:
+    bounds = (NAMES[key].metric.low, NAMES[key].metric.high) if key in NAMES else (0, inf)
+    return Panel(key, [_point(each, key) for each in entries], reference, bounds)
 
 
-def _values(key: str, entries: Sequence[Measured], reference: float | None = None) -> Panel:
-    points = [Point(each.metrics.get(key), each.intervals.get(key)) for each in entries]
-    return Panel(key, points, reference, (NAMES[key].metric.low, NAMES[key].metric.high))
-
-
-def _differences(key: str, entries: Sequence[Measured]) -> Panel:
+def changes(key: str, entries: Sequence[Measured]) -> Panel:
     reach = inf if NAMES[key].metric.high == inf else 2
-    return Panel(key, [_difference(key, each) for each in entries], 0, (-reach, reach), signed=True)
+    return Panel(key, [_change(each, key) for each in entries], 0, (-reach, reach), signed=True)
 
 
-def _difference(key: str, delta: Measured) -> Point:
-    interval = delta.intervals.get(key)
-    return Point(delta.metrics.get(key), interval, *_LOOKS.get(direction(key, interval), (MUTED, "o")))
+def _point(entry: Measured, key: str) -> Point:
+    found = figure(entry, key)
+    return Point(None) if found is None or found.undefined else Point(found.value, found.interval)
 
 
-def _bars(result: Result, shown: Sequence[Measured]) -> str:
+def _change(delta: Measured, key: str) -> Point:
+    value, interval, *_ = _point(delta, key)
+    return Point(value, interval, *_LOOKS.get(direction(key, interval), (MUTED, "o")))
+
+
+def bars(result: Result, shown: Sequence[Measured]) -> str:
     if result.confidence is None or not any(each.intervals for each in shown):
         return ""
     return f"Bars are {result.confidence * 100:g}% intervals."
-
-
-def _left_out(shown: Sequence[object], every: Sequence[object], what: str, key: str) -> str:
-    return f"These are the {len(shown)} of {len(every):,} {what} with the worst {key}." * (len(shown) < len(every))
-
-
-def _skipped(slices: Sequence[Slice] | None) -> str:
-    count = sum(each.skipped for each in slices or ())
-    return f"Slices under min_support are left out ({count:,})." if count else ""

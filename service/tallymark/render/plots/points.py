@@ -1,7 +1,6 @@
 """Rows of points with their intervals, in panels side by side."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -26,8 +25,7 @@ class Point(NamedTuple):
     marker: str = "o"
 
 
-@dataclass(frozen=True)
-class Panel:
+class Panel(NamedTuple):
     title: str
     points: Sequence[Point]
     # Drawn as a dashed line.
@@ -50,22 +48,26 @@ def draw_panels(canvas: Canvas, rows: Sequence[str], panels: Sequence[Panel], to
     for column, panel in enumerate(panels):
         left = column * (band + 0.16)
         axes = canvas.axes(left, top, width, len(rows) * ROW)
-        _scale(axes, [place for each in panels if each.bounds == panel.bounds for place in each.places()], panel.bounds)
+        _scale(
+            axes,
+            width,
+            [place for each in panels if each.bounds == panel.bounds for place in each.places()],
+            panel.bounds,
+        )
         _draw_points(axes, panel)
         canvas.text(left, top - 0.16, panel.title, weight="bold")
         for row, point in enumerate(panel.points):
             value = number(point.value, signed=panel.signed)
             canvas.text(left + band - 0.06, top + (row + 0.5) * ROW, value, ha="right", size=SMALL)
             if row % 2 == 0:
-                canvas.figure.add_artist(Rectangle((left, -top - row * ROW), band, -ROW, fc=BAND, lw=0, zorder=-1))
+                canvas.add(Rectangle((left, -top - row * ROW), band, -ROW, fc=BAND, lw=0, zorder=-1))
     return left + band
 
 
-def _scale(axes: Axes, places: Sequence[float], bounds: tuple[float, float]) -> None:
+def _scale(axes: Axes, width: float, places: Sequence[float], bounds: tuple[float, float]) -> None:
     low, high = np.clip([min(places, default=0), max(places, default=1)], -_FARTHEST, _FARTHEST)
     # The axis has a least width, or a tiny difference would fill it and look large.
     slack = max(0.05 * max(abs(low), abs(high), 0.2) - (high - low), 0) / 2
-    width = axes.get_position().width
     locator = MaxNLocator(4 if width > 1.9 else 3, steps=[1, 2, 2.5, 5, 10])
     ticks = np.array(locator.tick_values(max(low - slack, bounds[0]), min(high + slack, bounds[1])))
     labels = [f"{round(tick, 12):z,.7g}" for tick in ticks]

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
 
 from tallymark.core.rows import Task
 from tallymark.errors import Note
+from tallymark.schemas.results.presentable import Presentable
 
 T = TypeVar("T")
 Omitted = Annotated[T | None, Field(exclude_if=partial(is_, None))]
@@ -55,7 +56,7 @@ class Notice(Shape):
         return cls(code=code, message=str(note), options=options or None)
 
 
-class Result(Shape):
+class Result(Presentable, Shape):
     task: Task
     rows: int
     groups: Omitted[int] = Field(None, description="How many groups the rows come in, when they have a group.")

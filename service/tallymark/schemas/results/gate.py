@@ -34,3 +34,11 @@ class Gate(TwoModels):
     def __bool__(self) -> bool:
         """True only for a pass, so that `assert gate(...)` means what it says."""
         return self.verdict == "pass"
+
+    def raise_unless_passed(self) -> None:
+        """Raise an AssertionError that gives the reason for each check that failed or was inconclusive."""
+        __tracebackhide__ = True  # pytest then points at the caller's line.
+        if not self:
+            from tallymark.render.notebook import why_not_passed
+
+            raise AssertionError(why_not_passed(self))

@@ -1,0 +1,80 @@
+"""Metrics by slice, or their changes. Days, weeks and months are a line with its band, and other slices are points."""
+
+from collections.abc import Callable, Sequence
+from datetime import date
+from itertools import groupby, pairwise
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+
+from tallymark.render.plots.canvas import BLUE, MUTED, Canvas, Caption
+from tallymark.render.plots.captions import left_out, sentences, slice_names
+from tallymark.render.plots.metrics import DIFFERENCE_KEY, MOST_ROWS, bars, changes, plotted_keys, values
+from tallymark.render.plots.points import Panel, draw_panels
+from tallymark.render.select_values import badness, by_importance, worst_of
+from tallymark.render.shorten import shortened
+from tallymark.schemas.results import Comparison, Report, Slice
+
+_MOST_TIMELINES = 2
+_WIDTH, _HEIGHT, _GAP = 5.6, 0.95, 0.22
+
+
+def draw(canvas: Canvas, result: Report | Comparison) -> Caption:
+    compared = isinstance(result, Comparison)
+    part: Callable[[Any], Any] = attrgetter("delta") if compared else lambda each: each
+    keys = plotted_keys(part(result).metrics, result.task)
+    lead = by_importance(keys)[0]
+
+    def panels(slices: Sequence[Slice]) -> list[Panel]:
+        cards = [part(each) for each in slices]
+        return [changes(key, cards) if compared else values(key, cards, part(result).metrics[key]) for key in keys]
+
+    every: Sequence[Slice] = result.slices or ()
+    judged = [each for each in every if not each.skipped]
+    dated = [each for each in judged if each.bucket in ("day", "week", "month") and each.value]
+    timelines = [list(group) for _, group in groupby(dated, attrgetter("column"))][:_MOST_TIMELINES]
+    top = 0.0
+    for slices in timelines:
+        top = _timeline(canvas, slices, panels(slices), top) + 0.9
+    drawn = {id(each) for slices in timelines for each in slices}
+    others = [each for each in judged if id(each) not in drawn]
+    columns = {name: place for place, name in enumerate(dict.fromkeys(each.column for each in others))}
+    shown = sorted(
+        worst_of(others, MOST_ROWS, lambda each: badness(part(each), lead)),
+        key=lambda each: (columns[each.column], others.index(each) if each.bucket else -badness(part(each), lead)),
+    )
+    if shown:
+        draw_panels(canvas, slice_names(shown), panels(shown), top)
+    intervals = bars(result, [part(each) for each in judged])
+    note = sentences(
+        DIFFERENCE_KEY if compared else "The dashed line is all rows together.",
+        intervals.replace("Bars", "Bands and bars" if shown else "Bands") if timelines else intervals,
+        left_out(shown, others, "slices", f"change in {lead}" if compared else lead),
+        f"Slices under min_support are left out ({len(every) - len(judged):,})." * (len(judged) < len(every)),
+    )
+    return Caption("Difference by slice" if compared else "Metrics by slice", note)
+
+
+def _timeline(canvas: Canvas, slices: Sequence[Slice], panels: Sequence[Panel], top: float) -> float:
+    """One strip a metric. Returns the bottom edge."""
+    days = np.array([date.fromisoformat(each.value).toordinal() for each in slices])
+    ticks = sorted({int(np.abs(days - each).argmin()) for each in np.linspace(days[0], days[-1], 5)})
+    # Where periods are missing, the nearest ones to two ticks may be too close to label both.
+    ticks = [ticks[0], *(at for before, at in pairwise(ticks) if days[at] - days[before] > np.ptp(days) / 7)]
+    for panel in panels:
+        axes = canvas.axes(0, top, _WIDTH, _HEIGHT)
+        ends = [(each.interval.low, each.interval.high) if each.interval else (None, None) for each in panel.points]
+        axes.fill_between(days, *np.array(ends, dtype=np.float64).T, color=BLUE, alpha=0.18, lw=0)
+        heights = np.array([each.value for each in panel.points], dtype=np.float64)
+        axes.plot(days, heights, color=BLUE, marker="o", ms=3.5 if len(days) <= 60 else 1.5, mew=0)
+        if panel.reference is not None:
+            axes.axhline(panel.reference, color=MUTED, lw=1, dashes=(3, 2))
+        last = panel is panels[-1]
+        axes.set_xticks(days[ticks], [slices[at].value * last for at in ticks])
+        axes.set(xlabel=shortened([slices[0].column])[0] * last, ylabel=panel.title)
+        axes.set_xlim(days[0] - (slack := max(0.03 * np.ptp(days), 0.5)), days[-1] + slack)
+        axes.locator_params(axis="y", nbins=3)
+        axes.grid(True)
+        top += _HEIGHT + _GAP
+    return top - _GAP
