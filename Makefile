@@ -21,7 +21,8 @@ lint: $(VENV)/.has-test $(VENV)/.has-dev $(VENV)/.has-spark
 	$(BIN)/lint-imports
 
 openapi: $(VENV)/.has-service
-	$(BIN)/python -m tallymark.api.openapi > openapi/openapi.json
+	$(BIN)/python -c 'import json, tallymark.api.app as a; print(json.dumps(a.create_app().openapi(), indent=2))' \
+		> openapi/openapi.json
 
 image:
 	scripts/check-image

@@ -11,6 +11,9 @@ from pathlib import Path
 
 from tallymark.errors import InputError
 
+if sys.platform == "linux":
+    import resource
+
 _LIBRARIES = ("numpy", "pyarrow.compute", "pyarrow.csv", "pyarrow.json", "pyarrow.parquet", "scipy.special")
 # Under a cap at least this large, loading the libraries takes only a small share of it.
 _ROOMY_BYTES = 2**30
@@ -31,22 +34,35 @@ def _reserve_nothing() -> None:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 
+def held_bytes() -> int:
+    """What counts toward this process's cap."""
+    if sys.platform != "linux":
+        return 0
+    return 1024 * int(Path("/proc/self/status").read_bytes().partition(b"VmData:")[2].split()[0])
+
+
 def cap_memory(allowance: int) -> None:
     """Let this process take `allowance` bytes more than it holds. Only Linux enforces this; elsewhere it does nothing.
 
     Call it before pyarrow is imported, or after `load_libraries`.
     """
     if sys.platform == "linux":
-        import resource
-
         _reserve_nothing()
         if allowance < _ROOMY_BYTES:
             # A library that runs out of memory while it loads may crash or hang.
             load_libraries()
-        held = 1024 * int(Path("/proc/self/status").read_bytes().partition(b"VmData:")[2].split()[0])
-        soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
-        cap = min(held + allowance, sys.maxsize if soft == resource.RLIM_INFINITY else soft)
-        resource.setrlimit(resource.RLIMIT_DATA, (cap, hard))
+        set_cap(min(held_bytes() + allowance, current_cap()))
+
+
+def current_cap() -> int:
+    if sys.platform == "linux" and (soft := resource.getrlimit(resource.RLIMIT_DATA)[0]) != resource.RLIM_INFINITY:
+        return soft
+    return sys.maxsize
+
+
+def set_cap(total: int) -> None:
+    if sys.platform == "linux":
+        resource.setrlimit(resource.RLIMIT_DATA, (total, resource.getrlimit(resource.RLIMIT_DATA)[1]))
 
 
 def ran_out_of_memory(error: BaseException | None) -> bool:
@@ -64,6 +80,7 @@ def memory_refusal(allowance: int) -> InputError:
     return InputError(
         "limit_exceeded",
         f"The job needs more than {allowance:,} bytes of memory. Send less, or raise TALLYMARK_MAX_WORKING_BYTES.",
+        setting="TALLYMARK_MAX_WORKING_BYTES",
     )
 
 

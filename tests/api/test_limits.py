@@ -1,15 +1,14 @@
-"""Each limit, and hostile JSON, against a real server that cannot get more than 400 MiB above its idle memory."""
+"""Each limit, and hostile JSON, against a real server that gives a job 300 MiB."""
 
 import json
 import sys
-from pathlib import Path
 
 import httpx
 import pytest
 
 from tests.support import running_server
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="caps the memory of another process")
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")
 
 # Lowered only so that the bodies that pass them are quick to make. The other limits are at their defaults.
 LOWERED = {
@@ -24,14 +23,11 @@ SCORED = {"y_true": [0, 1], "y_score": [0.2, 0.8]}
 
 @pytest.fixture(scope="module")
 def capped():
-    import resource
-
-    with running_server(environment=LOWERED) as server:
-        status = Path(f"/proc/{server.process.pid}/status").read_text()
-        cap = 1024 * int(status.partition("VmData:")[2].split()[0]) + 400 * 2**20
-        resource.prlimit(server.process.pid, resource.RLIMIT_DATA, (cap, cap))
-        with httpx.Client(base_url=server.url, trust_env=False, timeout=120) as client:
-            yield client
+    with (
+        running_server(environment=LOWERED) as server,
+        httpx.Client(base_url=server.url, trust_env=False, timeout=120) as client,
+    ):
+        yield client
 
 
 def classes(count):
@@ -63,7 +59,7 @@ OVER_A_LIMIT = {
         "report",
         lambda: b'{"y_true":%s,"y_score":%s,"confidence":0.9}' % ((repeated(b"0,1", 900_000),) * 2),
     ),
-    "one row": ("MAX_VALUE_BYTES", "report", lambda: columns(b"[%s]" % repeated(b"1", 15_000_000))),
+    "one row": ("MAX_VALUE_BYTES", "report", lambda: columns(b"[%s]" % repeated(b"1", 5_000_000))),
     "options": ("MAX_VALUE_BYTES", "report", lambda: columns(b"[1]", more=b',"labels":' + repeated(b"[]", 9_000_000))),
     "classes": ("MAX_CLASSES", "report", lambda: classes(1_000_000)),
     "classes in labels": ("MAX_CLASSES", "report", lambda: TWO | {"labels": list(range(200_000))}),

@@ -39,9 +39,7 @@ def test_it_is_valid():
 
 
 def test_references_and_components_match():
-    components = {
-        f"#/components/{group}/{name}" for group in ("schemas", "responses") for name in DOCUMENT["components"][group]
-    }
+    components = {f"#/components/schemas/{name}" for name in DOCUMENT["components"]["schemas"]}
     assert set(references(DOCUMENT)) == components
 
 

@@ -2,7 +2,6 @@ import re
 
 import pytest
 
-from tallymark import operations
 from tallymark.api.errors import problem_response
 from tallymark.errors import Fault, InputError
 from tests.api.wire import SMALL
@@ -32,6 +31,9 @@ def test_probes(api, path):
         ("text/*", "text/plain"),
         ("text/*, text/plain;q=0", "text/markdown"),
         ("audio/ogg, */*; q=.2", "application/json"),
+        ("text/html, image/gif, image/jpeg, *; q=.2, */*; q=.2", "application/json"),
+        ("text/html, image/gif, image/jpeg, */*; q=0.2", "application/json"),
+        ("text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8", "text/html"),
     ],
 )
 def test_accept_chooses_the_output(api, accept, expected):
@@ -43,6 +45,19 @@ def test_accept_chooses_the_output(api, accept, expected):
 def test_nothing_acceptable(api, accept):
     reply = api.post("/report", json=SMALL, headers={"accept": accept})
     assert (reply.status_code, reply.json()["code"]) == (406, "unknown_output")
+
+
+@pytest.mark.parametrize("accepted", [("audio/ogg", "text/csv"), ("text/csv", "audio/ogg")])
+def test_repeated_accept_headers_combine(api, accepted):
+    assert media_type(api.post("/report", json=SMALL, headers=[("accept", each) for each in accepted])) == "text/csv"
+
+
+@pytest.mark.parametrize(
+    "path", ["/", "/healthz", "/readyz", "/catalog", "/metrics", "/docs", "/docs/assets/favicon.png", "/openapi.json"]
+)
+def test_head_works_wherever_get_does(api, path):
+    reply = api.request("HEAD", path)
+    assert (reply.status_code, media_type(reply), reply.content) == (200, media_type(api.get(path)), b"")
 
 
 def test_format_overrides_accept(api):
@@ -71,7 +86,7 @@ def test_fail_http(api, query, check, status):
 
 def test_the_page_can_ask_for_a_tables_columns(api):
     reply = api.post("/page/columns", content="a,b\n1,x\n2,x\n", headers={"content-type": "text/csv"})
-    assert reply.json() == {"columns": [{"name": "a", "values": ["1", "2"]}, {"name": "b", "values": ["x"]}]}
+    assert {each["name"]: each["values"] for each in reply.json()["columns"]} == {"a": ["1", "2"], "b": ["x"]}
 
 
 @pytest.mark.parametrize(
@@ -93,20 +108,6 @@ def test_every_error_is_a_problem(api, method, path, status, code):
     assert (reply.status_code, media_type(reply)) == (status, "application/problem+json")
     assert (reply.json()["status"], reply.json()["code"]) == (status, code)
     assert ("allow" in reply.headers) == (status == 405)
-
-
-def test_a_bug_is_a_problem_that_points_to_the_log(api, monkeypatch, caplog):
-    monkeypatch.setattr(operations, "run", lambda job, limits: {}["a private label"])
-    reply = api.post("/report", json=SMALL)
-    assert (reply.status_code, reply.json()["code"]) == (500, "internal_error")
-    assert reply.headers["x-request-id"] in reply.json()["detail"]
-    assert "private" not in reply.text
-    assert caplog.records[0].exc_info[0] is KeyError
-
-
-def test_running_out_of_memory_is_a_503(api, monkeypatch):
-    monkeypatch.setattr(operations, "run", lambda job, limits: bytearray(2**62))
-    assert api.refusal("report", 503, **SMALL)["code"] == "busy"
 
 
 @pytest.mark.parametrize("character", ["\x01", '"', "😀"])

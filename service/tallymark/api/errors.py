@@ -38,7 +38,7 @@ async def refuse_route(request: Request, error: Exception) -> Response:
     """The handler for the router's own errors."""
     assert isinstance(error, HTTPException)
     if error.status_code == 405:
-        headers = error.headers or {"Allow": "GET, HEAD"}
+        headers = {"Allow": "POST" if error.headers == {"Allow": "POST"} else "GET, HEAD"}
         refusal = TallymarkError("method_not_allowed", f"This route takes {headers['Allow']}. See /docs.")
     else:
         headers, routes = {}, ", ".join(f"/{name}" for name in KINDS)
@@ -47,7 +47,13 @@ async def refuse_route(request: Request, error: Exception) -> Response:
     return problem_response(refusal, headers)
 
 
+async def refuse_error(request: Request, error: Exception) -> Response:
+    return _refuse(error, record_of(request.scope))
+
+
 class ProblemMiddleware:
+    """For what no handler takes: a bug, a caller who left, and a shutdown."""
+
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
 
@@ -57,7 +63,8 @@ class ProblemMiddleware:
             return
         record = record_of(scope)
         try:
-            await self.app(scope, receive, send)
+            # FastAPI's GET routes do not take HEAD. The server knows the real method, and leaves out the content.
+            await self.app({**scope, "method": "GET"} if scope["method"] == "HEAD" else scope, receive, send)
         except ClientDisconnect:
             record.code = "caller_gone"
         except (Exception, asyncio.CancelledError) as error:

@@ -10,6 +10,8 @@ from tallymark.schemas.options import Format
 from tallymark.schemas.results import Gate
 
 _QUALITY = re.compile(r";\s*q\s*=\s*([01]?\.[0-9]+|[01])")
+# How the header starts that Java's HttpURLConnection sends unless it is told otherwise. Nobody chose its HTML.
+_JAVA_DEFAULT = "text/html, image/gif, image/jpeg, *"
 
 
 def forms_of(kind: Kind) -> tuple[Format, ...]:
@@ -19,6 +21,8 @@ def forms_of(kind: Kind) -> tuple[Format, ...]:
 @lru_cache(maxsize=64)
 def negotiate(accept: str, forms: tuple[Format, ...]) -> Format:
     """The highest quality wins, then the most exact range, then the first named, then the first of `forms`."""
+    if accept.startswith(_JAVA_DEFAULT):
+        return forms[0]
     ranges: dict[str, tuple[float, int]] = {}
     for place, entry in enumerate((accept.strip() or "*/*").lower().split(",")):
         quality = _QUALITY.search(entry)

@@ -1,34 +1,37 @@
-"""The OpenAPI document, made from the table of jobs. `python -m tallymark.api.openapi` prints it."""
+"""What FastAPI cannot see of the routes, since workers read their bodies, and the forms that client generators need."""
 
 import json
-from collections.abc import Iterator
-from http import HTTPStatus
-from importlib.metadata import metadata
+from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Any
 
 from pydantic import BaseModel
-from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
-from pydantic_core import core_schema
 
 from tallymark.api.examples import EXAMPLES
 from tallymark.api.negotiation import forms_of
+from tallymark.columns.assemble import PARTS, PREDICTIONS
 from tallymark.core.metrics import NAMES
+from tallymark.readers import source
 from tallymark.render import MEDIA_TYPES
 from tallymark.schemas import problems
 from tallymark.schemas.jobs import KINDS, Kind
-from tallymark.schemas.options import LABEL_SCHEMA, ColumnNames
-from tallymark.schemas.results import Catalog, Gate
+from tallymark.schemas.options import LABEL_SCHEMA, ColumnNames, Options
+from tallymark.schemas.reading import Reading
+from tallymark.schemas.requests import REQUESTS
+from tallymark.schemas.results import Gate
 
 Json = dict[str, Any]
 
-_TABLE_TYPES = (
-    "text/csv",
-    "text/tab-separated-values",
-    "application/x-ndjson",
-    "application/vnd.apache.parquet",
-    "application/vnd.apache.arrow.stream",
-    "application/vnd.apache.arrow.file",
-)
+INTRODUCTION = """\
+Each evaluation route takes its rows in one of three ways. Choose one in the list beside **Request body**.
+
+- **A JSON object** has a list for each column, and the options. Leave the parameters empty.
+- **A table** is the whole body, with its own media type, such as `text/csv`. Options go in the query string, where
+  `y_true`, `y_pred` and `y_score` say what the table calls those columns:
+  `curl 'HOST/report?y_true=label&y_pred=guess' -H 'Content-Type: text/csv' --data-binary @rows.csv`
+- **Several files** go in `multipart/form-data`, and are joined on their `id` column. Only `predictions` is needed:
+  `curl HOST/report -F predictions=@model.csv -F truth=@labels.csv`
+"""
 _REFUSALS = {
     400: "The body cannot be read.",
     401: "The service has a token, and the request lacks it.",
@@ -40,230 +43,157 @@ _REFUSALS = {
     503: "The service is busy or shutting down.",
 }
 _FILE = {"type": "string", "format": "binary"}
+_NULL, _NUMBER = {"type": "null"}, {"type": "number", "format": "double"}
+_REF = "#/components/schemas/{model}"
 
 
 def _ref(name: str) -> Json:
-    return {"$ref": f"#/components/schemas/{name}"}
+    return {"$ref": _REF.format(model=name)}
 
 
-def _array(items: Json, **more: Any) -> Json:
-    return {"type": "array", "items": items, **more}
+def _without(schema: Json, *keywords: str) -> Json:
+    return {key: value for key, value in schema.items() if key not in keywords}
 
 
-def _without(schema: Json, keyword: str) -> Json:
-    return {key: value for key, value in schema.items() if key != keyword}
-
-
-_NUMBER = {"type": "number", "format": "double"}
-_LABEL = [{"type": "string"}, _NUMBER, {"type": "boolean"}]
-_SHARED = {
+_LABEL = [_NUMBER if each["type"] == "number" else each for each in LABEL_SCHEMA["anyOf"]]
+# Shapes that recur get a name, so that a generated client has one type for each.
+_NAMED: dict[str, Json] = {
     "Label": {"anyOf": _LABEL, "description": "A class. 1, 1.0 and the string 1 are the same one."},
     "RowLabel": {
-        "anyOf": [*_LABEL, _array(_ref("Label"))],
+        "anyOf": [*_LABEL, {"type": "array", "items": _ref("Label")}],
         "description": "A label. For a multilabel task, a list of labels or a row of 0 and 1.",
     },
-    "RowScore": {"anyOf": [_NUMBER, _array(_NUMBER)], "description": "The score of pos_label, or one for each class."},
+    "RowScore": {
+        "anyOf": [_NUMBER, {"type": "array", "items": _NUMBER}],
+        "description": "The score of pos_label, or one for each class.",
+    },
     "MetricName": {"type": "string", "enum": list(NAMES), "description": "GET /catalog explains each."},
     "ZeroDivision": {
         "anyOf": [{"type": "integer", "minimum": 0, "maximum": 1}, {"type": "string", "pattern": "^null$"}],
         "description": "0, 1 or the string null.",
     },
-    "Status": {"type": "object", "properties": {"status": {"type": "string"}}, "required": ["status"]},
-}
-_COLUMNS = {
-    "y_true": _array(_ref("RowLabel"), description="The true label of each row."),
-    "y_pred": _array(_ref("RowLabel"), description="The predicted label of each row."),
-    "y_score": _array(_ref("RowScore"), description="The model's score for each row."),
-    "baseline_pred": _array(_ref("RowLabel"), description="The labels predicted by the model to compare against."),
-    "baseline_score": _array(_ref("RowScore"), description="The scores of the model to compare against."),
-    "sample_weight": _array({**_NUMBER, "minimum": 0}, description="The weight of each row."),
-    "sample_count": _array(
-        {"type": "integer", "format": "int64", "minimum": 0}, description="How many identical rows each row stands for."
-    ),
-    "group": _array(_ref("Label"), description="Which rows belong together, such as those of one patient."),
-    "id": _array(_ref("Label"), description="Names rows in worst."),
-    "slices": {
-        "type": "object",
-        "additionalProperties": _array(_ref("Label")),
-        "description": "Columns to repeat the result by, each under its name.",
-    },
 }
 
 
-class _PlainSchemas(GenerateJsonSchema):
-    """Schemas in the forms that client generators understand."""
-
-    def field_title_should_be_set(self, schema: Any) -> bool:
-        return False
-
-    def float_schema(self, schema: core_schema.FloatSchema) -> JsonSchemaValue:
-        return super().float_schema(schema) | _NUMBER
-
-    def int_schema(self, schema: core_schema.IntSchema) -> JsonSchemaValue:
-        return super().int_schema(schema) | {"format": "int64"}
-
-    def nullable_schema(self, schema: core_schema.NullableSchema) -> JsonSchemaValue:
-        inner = self.generate_inner(schema["schema"])
-        return inner | {"type": [inner["type"], "null"]} if "type" in inner else {"anyOf": [inner, {"type": "null"}]}
-
-    def model_field_schema(self, schema: core_schema.ModelField) -> JsonSchemaValue:
-        field = super().model_field_schema(schema)
-        if field.get("default", ...) is None:
-            del field["default"]
-        return _never_null(field) if schema.get("serialization_exclude_if") else field
-
-
-def _never_null(schema: Json) -> Json:
-    if isinstance(schema.get("type"), list):
-        return schema | {"type": schema["type"][0]}
-    if {"type": "null"} in schema.get("anyOf", ()):
-        return {**_without(schema, "anyOf"), **schema["anyOf"][0]}
-    return schema
-
-
-def _tidy(schema: Any) -> Any:
-    """Shapes that recur get a name, so that a generated client has one type for each."""
-    if isinstance(schema, list):
-        return [_tidy(each) for each in schema]
-    if not isinstance(schema, dict):
-        return schema
-    if schema.get("anyOf") == LABEL_SCHEMA["anyOf"]:
-        return _without(schema, "anyOf") | _ref("Label")
-    if schema.get("enum") == list(NAMES):
-        return _ref("MetricName")
+def _plain(schema: Json) -> Json:
+    """A schema in the forms that client generators understand."""
+    schema = _optional(schema) if "x-omitted" in schema else schema
+    schema = _without(schema, "title", "x-omitted", *(["default"] if schema.get("default") is None else []))
+    for keyword in schema.keys() & {"items", "additionalProperties"}:
+        schema[keyword] = _plain(schema[keyword]) if isinstance(schema[keyword], dict) else schema[keyword]
+    if "properties" in schema:
+        schema["properties"] = {name: _plain(each) for name, each in schema["properties"].items()}
+    if "anyOf" in schema:
+        schema["anyOf"] = [_plain(each) for each in schema["anyOf"]]
+        # Some generators fail on anyOf with null, and none on a list of types.
+        if schema["anyOf"][1:] == [_NULL] and "type" in (inner := schema["anyOf"][0]):
+            return _without(schema, "anyOf") | inner | {"type": [inner["type"], "null"]}
     if schema.get("enum") == [0, 1, "null"]:
         # An enum of two types has no counterpart in a typed language.
         return _without(schema, "enum") | _ref("ZeroDivision")
-    # Without a format, generators take a number for single precision, which would round thresholds.
-    precise = _NUMBER if schema.get("type") == "number" else {}
-    return {key: _tidy(value) for key, value in schema.items()} | precise
+    for name, shape in _NAMED.items():
+        if (keywords := _without(shape, "description")).items() <= schema.items():
+            return _without(schema, *keywords) | _ref(name)
+    # Without a format, generators take numbers for 32 bits, which would round thresholds.
+    precision = {"number": {"format": "double"}, "integer": {"format": "int64"}}
+    return schema | precision.get(str(schema.get("type")), {})
 
 
-def _schemas(*models: type[BaseModel]) -> Json:
-    _, found = models_json_schema(
-        [(model, "validation") for model in models],
-        ref_template="#/components/schemas/{model}",
-        schema_generator=_PlainSchemas,
-    )
-    tidy: Json = _tidy(found["$defs"])
-    return tidy
+def _optional(schema: Json) -> Json:
+    """A field that is left out, rather than null. Generated clients would send its default with every request."""
+    choices = [each for each in schema.get("anyOf", ()) if each != _NULL]
+    if choices:
+        schema = _without(schema, "anyOf") | (choices[0] if len(choices) == 1 else {"anyOf": choices})
+    if schema.get("default") not in (None, []):
+        schema = schema | {"description": f"{schema['description']} Default: {json.dumps(schema['default'])}."}
+    return _without(schema, "default")
 
 
-def _options(*models: type[BaseModel]) -> Iterator[tuple[str, Json]]:
-    for model in models:
-        for name, schema in _schemas(model)[model.__name__]["properties"].items():
-            yield name, _never_null(schema)
+@cache
+def _schema_of(model: type[BaseModel]) -> Json:
+    schema = model.model_json_schema(ref_template=_REF)
+    return _plain(schema | {"properties": {name: _optional(each) for name, each in schema["properties"].items()}})
 
 
-def _request_name(kind: Kind) -> str:
-    return f"{kind.name.title()}Request"
+def _request_schema(kind: Kind) -> Json:
+    schema = _schema_of(REQUESTS[kind.name])
+    fields = dict(schema["properties"])
+    fields["format"] = fields["format"] | {"enum": list(forms_of(kind))}
+    fields["sample_count"] = fields["sample_count"] | {"items": {"type": "integer", "format": "int64", "minimum": 0}}
+    # Generated constructors take their arguments in this order.
+    ordered = {name: fields[name] for name in (*kind.keys, *fields) if name in fields}
+    required = [name for name in ordered if name in schema.get("required", ())]
+    return _without(schema, "$defs") | {"properties": ordered, "required": required}
 
 
-def _request(kind: Kind) -> Json:
-    options = dict(_options(kind.options, kind.output))
-    options["format"]["enum"] = list(forms_of(kind))
-    # Generated clients would send each default, which then conflicts with another value in the query string.
-    for schema in options.values():
-        if (default := schema.pop("default", [])) != []:
-            schema["description"] += f" Default: {json.dumps(default)}."
-    return {
-        "type": "object",
-        "description": "Columns, each with one entry per row, and options.",
-        "properties": {name: _COLUMNS[name] for name in kind.column_keys} | options,
-        "required": ["y_true", *(name for name, field in kind.options.model_fields.items() if field.is_required())],
-        "additionalProperties": False,
-    }
+def _group(kind: Kind, option: str) -> str:
+    """Named after the model that declares the option."""
+    named = {"columns": ColumnNames, "reading": Reading, "output": kind.output, "labels": Options}
+    others = {each.__name__.removesuffix("Options").lower(): each for each in reversed(kind.options.__mro__)}
+    return next(name for name, model in (named | others).items() if option in getattr(model, "model_fields", ()))
 
 
-def _parameters(kind: Kind, request: Json) -> Iterator[Json]:
+def _parameters(kind: Kind) -> Iterator[Json]:
     """Every option may go in the query string, where the name of a column says where a table keeps it."""
-    names = {name: schema for name, schema in _options(ColumnNames) if name in kind.column_keys}
-    for name, schema in (request["properties"] | names).items():
-        plain = _without(schema, "description")
-        if plain == _ref("Label"):
-            plain = {"type": "string"}
-        elif plain == _ref("ZeroDivision"):
-            plain = {"type": "string", "enum": ["0", "1", "null"]}
-        elif plain.get("items") == _ref("Label"):
-            plain["items"] = {"type": "string"}
+    names = _schema_of(ColumnNames)["properties"]
+    fields = _schema_of(Reading)["properties"] | _request_schema(kind)["properties"] | names
+    # A JSON body may have keys that text cannot hold.
+    options = {name for model in (ColumnNames, Reading, kind.options, kind.output) for name in model.model_fields}
+    for name, schema in ((name, fields[name]) for name in kind.keys if name in options):
+        text = _without(schema, "description")
+        if text == _ref("Label"):
+            text = {"type": "string"}
+        elif text == _ref("ZeroDivision"):
+            text = {"type": "string", "enum": ["0", "1", "null"]}
+        elif text.get("items") == _ref("Label"):
+            text["items"] = {"type": "string"}
         description = f"For a table. {schema['description']}" if name in names else schema["description"]
-        yield {"name": name, "in": "query", "description": description, "schema": plain}
+        yield {"name": name, "in": "query", "description": description, "schema": text, "x-group": _group(kind, name)}
 
 
-def _body(kind: Kind) -> Json:
-    parts = dict.fromkeys(("predictions", "truth", "baseline"), _FILE)
-    options = {"type": "string", "description": "A JSON object of options."}
-    form = {"type": "object", "properties": parts | {"options": options}, "required": ["predictions"]}
+def request_of(kind: Kind) -> Json:
+    """The `openapi_extra` of an evaluation route."""
+    example = EXAMPLES.get(kind.name, {})
+    needed = {name: example[name] for name, field in kind.options.model_fields.items() if field.is_required()}
+    options = {"type": "string", "description": "A JSON object of options.", "examples": [json.dumps(needed)]}
+    form = {"properties": dict.fromkeys(PARTS, _FILE) | {"options": options}, "required": [PREDICTIONS]}
+    tables = {media_type: {"schema": _FILE} for known in source.MEDIA_TYPES.values() for media_type in known}
+    content = {
+        "application/json": {"schema": _ref(REQUESTS[kind.name].__name__), "example": example},
+        "multipart/form-data": {"schema": {"type": "object", **form}},
+        **_without(tables, "application/json"),
+    }
+    about = "A JSON object of columns and options, or a table. A JSON array of row objects is a table too."
     return {
-        "required": True,
-        "description": "A JSON object of columns and options, or a table. A JSON array of row objects is a table too.",
-        "content": {
-            "application/json": {"schema": _ref(_request_name(kind)), "example": EXAMPLES[kind.name]},
-            **{media_type: {"schema": _FILE} for media_type in _TABLE_TYPES},
-            "multipart/form-data": {"schema": form},
-        },
+        # The token is needed only if the service has one.
+        "security": [{}],
+        "parameters": list(_parameters(kind)),
+        "requestBody": {"required": True, "description": about, "content": content},
     }
 
 
-def _refusal(status: int) -> Json:
+def refusals(*statuses: int) -> dict[int | str, Json]:
     retry = {"Retry-After": {"description": "Seconds to wait before trying again.", "schema": {"type": "integer"}}}
     content = {problems.MEDIA_TYPE: {"schema": _ref("Problem")}}
-    return {"description": _REFUSALS[status], "content": content} | ({"headers": retry} if status == 503 else {})
-
-
-def _refusals(*statuses: int) -> Json:
-    return {str(status): {"$ref": f"#/components/responses/Refusal{status}"} for status in statuses}
-
-
-def _computing(kind: Kind, request: Json) -> Json:
-    content: Json = {MEDIA_TYPES[form]: {} for form in forms_of(kind)}
-    content["application/json"] = {"schema": _ref(kind.result.__name__)}
-    responses = {"200": {"description": "The result, in the form that format or Accept asks for.", "content": content}}
-    if kind.result is Gate:
-        responses["409"] = {"description": "With fail_http, a result whose verdict is not pass.", "content": content}
-    operation = {
-        "operationId": kind.name,
-        "tags": ["evaluation"],
-        "summary": kind.question,
-        "security": [{"token": []}, {}],
-        "parameters": list(_parameters(kind, request)),
-        "requestBody": _body(kind),
-        "responses": responses | _refusals(*_REFUSALS),
-    }
-    return {"post": operation}
-
-
-def _get(name: str, tag: str, summary: str, content: Json, *refusals: int) -> Json:
-    responses = {"200": {"description": HTTPStatus.OK.phrase, "content": content}} | _refusals(*refusals)
-    return {"get": {"operationId": name, "tags": [tag], "summary": summary, "responses": responses}}
-
-
-def document() -> Json:
-    package = metadata("tallymark")
-    requests = {name: _request(kind) for name, kind in KINDS.items()}
-    results = _schemas(*(kind.result for kind in KINDS.values()), Catalog, problems.Problem)
-    status, catalog = ({"application/json": {"schema": _ref(name)}} for name in ("Status", "Catalog"))
     return {
-        "openapi": "3.1.0",
-        "info": {"title": "tallymark", "version": package["Version"], "description": package["Summary"]},
-        "paths": {
-            **{f"/{name}": _computing(kind, requests[name]) for name, kind in KINDS.items()},
-            "/catalog": _get("catalog", "evaluation", "Every metric, with its formula and range", catalog),
-            "/healthz": _get("health", "service", "Is the process alive?", status),
-            "/readyz": _get("readiness", "service", "Does it take requests?", status, 503),
-            "/metrics": _get(
-                "metrics", "service", "Prometheus metrics", {"text/plain": {"schema": {"type": "string"}}}
-            ),
-        },
-        "components": {
-            "schemas": {_request_name(KINDS[name]): schema for name, schema in requests.items()} | _SHARED | results,
-            "responses": {f"Refusal{status}": _refusal(status) for status in _REFUSALS},
-            "securitySchemes": {
-                "token": {"type": "http", "scheme": "bearer", "description": "Needed if TALLYMARK_TOKEN is set."}
-            },
-        },
+        status: {"description": _REFUSALS[status], "content": content} | ({"headers": retry} if status == 503 else {})
+        for status in statuses
     }
 
 
-if __name__ == "__main__":
-    print(json.dumps(document(), indent=2))
+def responses_of(kind: Kind) -> dict[int | str, Json]:
+    forms = {"content": {MEDIA_TYPES[form]: {} for form in forms_of(kind)}}
+    result = {"description": "The result, in the form that format or Accept asks for.", **forms}
+    failed = {"description": "With fail_http, a result whose verdict is not pass.", "model": Gate, **forms}
+    return {200: result, **({409: failed} if kind.result is Gate else {}), **refusals(*_REFUSALS)}
+
+
+def document(generate: Callable[[], Json]) -> Json:
+    """FastAPI's document, with the schemas that its routes only refer to."""
+    generated, problem = generate(), problems.Problem.model_json_schema(ref_template=_REF)
+    schemas = generated["components"]["schemas"] | {"Problem": _without(problem, "$defs")} | problem["$defs"]
+    for model in REQUESTS.values():
+        schemas |= _schema_of(model).get("$defs", {})
+    requests = {REQUESTS[name].__name__: _request_schema(kind) for name, kind in KINDS.items()}
+    schemas = requests | _NAMED | {name: _plain(schema) for name, schema in schemas.items()}
+    return generated | {"components": generated["components"] | {"schemas": schemas}}

@@ -1,15 +1,15 @@
-"""Fitting a worker process to its machine: threads to the CPU quota, and the allocator to large temporary arrays."""
+"""What a process asks of the operating system: its CPU quota, its allocator, and to end when its parent does."""
 
 import ctypes
+import multiprocessing
 import os
 import platform
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from math import ceil
 from pathlib import Path
-
-from threadpoolctl import threadpool_limits
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
@@ -30,30 +30,33 @@ def _quotas(cgroups: Path) -> Iterator[int]:
                 yield ceil(quota / period)
 
 
-def tune(threads: int) -> None:
-    """Call before the first request, which would otherwise wait for these imports with the GIL held."""
-    # Nothing here multiplies matrices, so BLAS threads would only spin. SciPy's copy reads this as it loads.
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    threadpool_limits(1)
+def tune_allocator() -> None:
     if _GLIBC is not None:
         # By default each large array is mapped anew and returned at once, at the price of a fault for every page.
         # One arena lets every thread reuse what another has freed, and lets all of it be returned when idle.
         _GLIBC.mallopt(_M_ARENA_MAX, 1)
         _GLIBC.mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
         _GLIBC.mallopt(_M_TRIM_THRESHOLD, 128 * 2**20)
-    # A probe that arrives during a job waits this long for the GIL, several times over.
-    sys.setswitchinterval(0.001)
-
-    import pyarrow.compute
-    import pyarrow.csv
-    import pyarrow.parquet
-    import scipy.special  # noqa: F401
-
-    pyarrow.set_cpu_count(threads)
-    pyarrow.set_io_thread_count(max(2, threads))
 
 
 def return_free_memory() -> None:
     if _GLIBC is not None:
         _GLIBC.malloc_trim(0)
+
+
+def end_with_parent() -> None:
+    """If multiprocessing started this process, end it when its parent ends, even by SIGKILL."""
+    if (parent := multiprocessing.parent_process()) is None:
+        return
+    if sys.platform == "linux":
+        import fcntl
+
+        # The thread below cannot run while a library holds the GIL. This has the kernel send SIGIO, which is fatal.
+        fcntl.fcntl(parent.sentinel, fcntl.F_SETOWN, os.getpid())
+        fcntl.fcntl(parent.sentinel, fcntl.F_SETFL, os.O_ASYNC)
+
+    def watch() -> None:
+        parent.join()
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -6,9 +6,8 @@ import logging
 import os
 import signal
 import sys
-import threading
 from collections.abc import AsyncIterator
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager, suppress
 from tempfile import TemporaryDirectory
 from types import FrameType
 from typing import Any
@@ -16,31 +15,34 @@ from typing import Any
 import uvicorn
 from fastapi import FastAPI
 
-from tallymark.api.admission import Admission
 from tallymark.api.app import create_app
-from tallymark.api.process import return_free_memory, tune, usable_cpus
-from tallymark.api.protocol import BoundedProtocol
+from tallymark.api.pools import Pools
+from tallymark.api.process import end_with_parent
 from tallymark.api.settings import Settings
 
 # Longer than a load balancer's usual 60 seconds, so that it is the balancer that closes an idle connection.
 _KEEP_ALIVE_SECONDS = 75
-_IDLE_SECONDS = 2
 
 
-def run(host: str, port: int, workers: int, settings: Settings) -> None:
+def run(host: str, port: int, workers: int, root_path: str, settings: Settings) -> None:
     # Once it has shut down, uvicorn raises the signal again. That should tidy up and exit with 0.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     os.environ["WEB_CONCURRENCY"] = str(workers)
+    # Otherwise the fork server would import a file such as csv.py from the current folder.
+    os.environ["PYTHONSAFEPATH"] = "1"
+    _allow_many_connections()
     with ExitStack() as stack:
         if workers > 1:
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(TemporaryDirectory(prefix="tallymark-"))
         uvicorn.run(
-            f"{__name__}:create_worker",
+            f"{__name__}:create_server_app",
             factory=True,
             host=host,
             port=port,
             workers=workers,
-            http=BoundedProtocol,
+            root_path=f"/{root_path.strip('/')}".rstrip("/"),
+            # httptools drops the body of a request with "Upgrade: h2c", as Java sends, and h11 is slow on large ones.
+            http="zttp",
             ws="none",
             lifespan="on",
             proxy_headers=False,
@@ -55,6 +57,15 @@ def run(host: str, port: int, workers: int, settings: Settings) -> None:
         )
 
 
+def _allow_many_connections() -> None:
+    """uvicorn waits for a request's headers for ever, so idle connections could use up the usual 1,024 files."""
+    if sys.platform == "linux":
+        import resource
+
+        _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+
+
 def _logging(level: str) -> dict[str, Any]:
     return {
         "version": 1,
@@ -66,49 +77,41 @@ def _logging(level: str) -> dict[str, Any]:
     }
 
 
-def create_worker() -> FastAPI:
-    tune(threads=max(1, usable_cpus() // int(os.environ["WEB_CONCURRENCY"])))
-    # A library's warning may quote a label, as matplotlib's does for a missing glyph.
+def create_server_app() -> FastAPI:
+    """Called in each process that listens."""
+    end_with_parent()
     logging.captureWarnings(True)
     app = create_app()
     app.router.lifespan_context = _lifespan
-    # What is loaded by now lives for ever, and a collection that visited it would hold the GIL for nothing.
+    # What is loaded by now lives for ever, and a collection that visited it would hold up every request.
     gc.freeze()
-    # A result is many small objects with no cycles among them, which frequent collections would visit in vain.
-    gc.set_threshold(50_000)
     return app
 
 
 @asynccontextmanager
-async def _lifespan(app: FastAPI) -> AsyncIterator[dict[str, float]]:
-    admission: Admission = app.state.admission
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     for number in (signal.SIGTERM, signal.SIGINT):
-        _stop_on(number, app, admission.settings)
-    tidying = asyncio.create_task(_return_memory_when_idle(admission))
-    yield {"upload_seconds": admission.settings.upload_seconds}
-    tidying.cancel()
+        _fail_readiness_on(number, app)
+    await app.state.pools.replenish()
+    replenishing = asyncio.create_task(_keep_replenishing(app.state.pools))
+    yield
+    replenishing.cancel()
 
 
-def _stop_on(number: int, app: FastAPI, settings: Settings) -> None:
+async def _keep_replenishing(pools: Pools) -> None:
+    while True:
+        await asyncio.sleep(0.2)
+        # The system may refuse a new process for a while.
+        with suppress(OSError, EOFError):
+            await pools.replenish()
+
+
+def _fail_readiness_on(number: int, app: FastAPI) -> None:
     shut_down = signal.getsignal(number)
     assert callable(shut_down)
 
     def stop(number: int, frame: FrameType | None) -> None:
         app.state.stopping = True
-        # A thread cannot be stopped in the middle of a job, and Python would wait for it before exiting.
-        last_resort = threading.Timer(settings.drain_seconds + settings.shutdown_seconds + 1, os._exit, [1])
-        last_resort.daemon = True
-        last_resort.start()
         shut_down(number, frame)
 
     signal.signal(number, stop)
-
-
-async def _return_memory_when_idle(admission: Admission) -> None:
-    tidied = 0
-    while True:
-        before = admission.threads_used
-        await asyncio.sleep(_IDLE_SECONDS)
-        if tidied != before == admission.threads_used and not admission.jobs:
-            tidied = before
-            await asyncio.to_thread(return_free_memory)

@@ -18,6 +18,7 @@ class Settings(BaseSettings):
     log_level: Literal["info", "warning", "error"] = "info"
     max_requests: PositiveInt = 256
     queue_seconds: PositiveFloat = 5
+    job_seconds: PositiveFloat = 300
     upload_seconds: PositiveFloat = 20
     drain_seconds: NonNegativeInt = 1
     shutdown_seconds: PositiveInt = 25

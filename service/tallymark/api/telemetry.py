@@ -5,7 +5,6 @@ import logging
 import os
 import random
 import re
-import traceback
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
@@ -16,6 +15,8 @@ import msgspec
 from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
 from prometheus_client.multiprocess import MultiProcessCollector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from tallymark.api.worker import describe
 
 _RECORD = "tallymark.record"
 _REQUEST_ID = re.compile(rb"[\w.:=-]{1,128}")
@@ -86,7 +87,7 @@ class TelemetryMiddleware:
         if scope["type"] != "http":
             await self.app(scope, receive, send)
             return
-        start = perf_counter()
+        start, path = perf_counter(), scope["path"].removeprefix(scope.get("root_path", ""))
         scope[_RECORD] = record = Record(_request_id(scope))
 
         async def send_with_id(message: Message) -> None:
@@ -99,17 +100,17 @@ class TelemetryMiddleware:
             await self.app(scope, receive, send_with_id)
         finally:
             # uvloop writes a reply out once this task yields, so the caller need not wait for the log.
-            asyncio.get_running_loop().call_soon(self._report, scope, record, perf_counter() - start)
+            asyncio.get_running_loop().call_soon(self._report, scope["method"], path, record, perf_counter() - start)
 
-    def _report(self, scope: Scope, record: Record, seconds: float) -> None:
+    def _report(self, method: str, path: str, record: Record, seconds: float) -> None:
         # Any other path is the caller's text, as the query is.
-        route = scope["path"] if scope["path"] in self.paths else "other"
+        route = path if path in self.paths else "other"
         record.status = record.status or _CALLER_GONE
         self.metrics.count(route, record, seconds)
         level = logging.WARNING if record.status >= 500 else logging.INFO
         if _log.isEnabledFor(level):
             fields = {name: value for name in record.__slots__ if (value := getattr(record, name)) is not None}
-            fields |= {"method": scope["method"], "route": route, "seconds": round(seconds, 6)}
+            fields |= {"method": method, "route": route, "seconds": round(seconds, 6)}
             _log.log(level, "request", extra={"fields": fields})
 
 
@@ -121,7 +122,7 @@ def _request_id(scope: Scope) -> str:
 
 
 class JsonFormatter(logging.Formatter):
-    """One JSON object a line. An exception is its type and its frames, since its message may quote a caller's data."""
+    """One JSON object a line."""
 
     def format(self, record: logging.LogRecord) -> str:
         line: dict[str, Any] = {
@@ -131,8 +132,6 @@ class JsonFormatter(logging.Formatter):
             "pid": record.process,
             **getattr(record, "fields", {}),
         }
-        if record.exc_info and record.exc_info[0]:
-            frames = traceback.extract_tb(record.exc_info[2])
-            line["exception"] = record.exc_info[0].__name__
-            line["frames"] = [f"{frame.filename}:{frame.lineno} in {frame.name}" for frame in frames]
+        if record.exc_info and record.exc_info[1]:
+            line |= describe(record.exc_info[1])
         return msgspec.json.encode(line).decode()

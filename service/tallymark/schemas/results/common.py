@@ -11,7 +11,7 @@ from tallymark.errors import Note
 from tallymark.schemas.results.presentable import Presentable
 
 T = TypeVar("T")
-Omitted = Annotated[T | None, Field(exclude_if=partial(is_, None))]
+Omitted = Annotated[T | None, Field(exclude_if=partial(is_, None), json_schema_extra={"x-omitted": True})]
 
 # A whole number, unless there are weights.
 Amount = Annotated[int | float, WithJsonSchema({"type": "number"})]

@@ -1,0 +1,83 @@
+"""The endpoints. Those that take data hand the body to a worker process, where pydantic validates it."""
+
+from functools import partial
+from hashlib import sha256
+from hmac import compare_digest
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.responses import PlainTextResponse
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+from pydantic import BaseModel
+
+from tallymark.api import jobs
+from tallymark.api.openapi import refusals, request_of, responses_of
+from tallymark.api.preview import Preview
+from tallymark.api.transfer import answer
+from tallymark.errors import TallymarkError
+from tallymark.operations import catalog as metric_catalog
+from tallymark.schemas.jobs import KINDS, Kind
+from tallymark.schemas.results import Catalog
+
+router = APIRouter(generate_unique_id_function=lambda route: route.name)
+_bearer = HTTPBearer(scheme_name="token", description="Needed if TALLYMARK_TOKEN is set.", auto_error=False)
+
+
+class Status(BaseModel):
+    status: str
+
+
+async def check_token(request: Request, sent: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]) -> None:
+    if (token := request.app.state.settings.token) is None:
+        return
+    ours, theirs = token.get_secret_value().strip().encode(), sent.credentials.encode("latin-1") if sent else b""
+    # Digests have one length, so the time tells nothing of the token's either.
+    if not compare_digest(sha256(ours).digest(), sha256(theirs.strip()).digest()):
+        raise TallymarkError("unauthorized", "This service needs its token. Send 'Authorization: Bearer TOKEN'.")
+
+
+def _add_evaluation(kind: Kind) -> None:
+    @router.post(
+        f"/{kind.name}",
+        name=kind.name,
+        tags=["evaluation"],
+        summary=kind.question,
+        dependencies=[Depends(check_token)],
+        response_model=kind.result,
+        responses=responses_of(kind),
+        openapi_extra=request_of(kind),
+    )
+    async def evaluate(request: Request) -> Response:
+        return await answer(request, partial(jobs.evaluate, kind.name))
+
+
+for _kind in KINDS.values():
+    _add_evaluation(_kind)
+
+
+@router.post("/page/columns", dependencies=[Depends(check_token)], response_model=Preview, include_in_schema=False)
+async def preview(request: Request) -> Response:
+    return await answer(request, jobs.preview)
+
+
+@router.get("/catalog", tags=["evaluation"], summary="Every metric, with its formula and range")
+async def catalog() -> Catalog:
+    return metric_catalog.catalog()
+
+
+@router.get("/healthz", tags=["service"], summary="Is the process alive?")
+async def health() -> Status:
+    return Status(status="ok")
+
+
+@router.get("/readyz", tags=["service"], summary="Does it take requests?", responses=refusals(503))
+async def readiness(request: Request) -> Status:
+    if request.app.state.stopping:
+        raise TallymarkError("busy", "The service is shutting down. Send requests to another replica.")
+    return Status(status="ok")
+
+
+@router.get("/metrics", tags=["service"], summary="Prometheus metrics", response_class=PlainTextResponse)
+def metrics(request: Request) -> Response:
+    return Response(request.app.state.metrics.text(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
