@@ -1,4 +1,4 @@
-"""Judge classifiers: confusion matrices, reports, threshold sweeps, comparisons and release gates.
+"""Judge classifiers: confusion matrices, reports, threshold sweeps, comparisons, leaderboards and gates.
 
 The names in `__all__` are the public Python API. Each loads on first use, because every submodule imports this one.
 """
@@ -10,8 +10,8 @@ from tallymark.errors import Fault, InputError, TallymarkError
 
 if TYPE_CHECKING:
     from tallymark.client import Client
-    from tallymark.python_api import compare, confusion, gate, report, sweep
-    from tallymark.schemas.results import Comparison, Confusion, Gate, Report, Sweep
+    from tallymark.python_api import compare, confusion, gate, leaderboard, report, sweep
+    from tallymark.schemas.results import Comparison, Confusion, Gate, Leaderboard, Report, Sweep
 
     __version__: str
 
@@ -22,6 +22,7 @@ __all__ = [
     "Fault",
     "Gate",
     "InputError",
+    "Leaderboard",
     "Report",
     "Sweep",
     "TallymarkError",
@@ -29,14 +30,15 @@ __all__ = [
     "compare",
     "confusion",
     "gate",
+    "leaderboard",
     "report",
     "sweep",
 ]
 
 _HOMES = {
     "Client": "client",
-    **dict.fromkeys(("compare", "confusion", "gate", "report", "sweep"), "python_api"),
-    **dict.fromkeys(("Comparison", "Confusion", "Gate", "Report", "Sweep"), "schemas.results"),
+    **dict.fromkeys(("compare", "confusion", "gate", "leaderboard", "report", "sweep"), "python_api"),
+    **dict.fromkeys(("Comparison", "Confusion", "Gate", "Leaderboard", "Report", "Sweep"), "schemas.results"),
 }
 
 # Hidden from type checkers, which would otherwise accept any misspelt name.

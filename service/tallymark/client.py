@@ -1,24 +1,28 @@
-"""The five calls, answered by a server."""
+"""The calls, answered by a server."""
 
 import json
 import re
 import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import httpx
 from pydantic import ValidationError
 
 from tallymark import operations
+from tallymark.columns.models import split_models
 from tallymark.errors import Fault, InputError, TallymarkError
 from tallymark.limits import Limits
 from tallymark.operations.gate import failed_on_doubts
 from tallymark.python_api import Calls
-from tallymark.schemas.options import GateOptions
+from tallymark.schemas.options import GateOptions, LeaderboardOptions
 from tallymark.schemas.problems import Problem
 from tallymark.schemas.requests import Request
 from tallymark.schemas.results import Gate, Notice, Result
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 _RETRIES = 5
 _MOST_SECONDS_WAITED = 60
@@ -84,7 +88,7 @@ class Client(Calls):
             options=problem.options or (),
         )
 
-    def _post(self, route: str, parts: dict[str, Any]) -> httpx.Response:
+    def _post(self, route: str, parts: list[tuple[str, Any]]) -> httpx.Response:
         retries, waited = 0, 0.0
         while True:
             try:
@@ -117,21 +121,30 @@ def _address(url: str) -> httpx.URL:
     raise InputError("invalid_option", "The server's URL must look like http://HOST:PORT or https://HOST/PATH.")
 
 
-def _parts(request: Request) -> dict[str, Any]:
+def _parts(request: Request) -> list[tuple[str, Any]]:
     """The options go in a part of their own, since a long list of labels or checks would not fit in a URL."""
-    import pyarrow as pa
-
     from tallymark.columns.to_arrow import to_arrow
 
-    table, names = to_arrow(request.columns)
+    options = request.model_dump(include=set(request.kind.options.model_fields), exclude_unset=True)
+    columns, models = request.columns, []
+    if isinstance(request, LeaderboardOptions):
+        columns, models, about = split_models(columns)
+        options |= about
+    table, names = to_arrow(columns)
+    return [
+        ("options", (None, json.dumps(names | options), "application/json")),
+        ("predictions", _arrow_file("predictions", table)),
+        *(("model", _arrow_file("model", to_arrow(each)[0])) for each in models),
+    ]
+
+
+def _arrow_file(name: str, table: "pa.Table") -> tuple[str, bytes, str]:
+    import pyarrow as pa
+
     stream = pa.BufferOutputStream()
     with pa.ipc.new_stream(stream, table.schema) as writer:
         writer.write_table(table)
-    options = names | request.model_dump(include=set(request.kind.options.model_fields), exclude_unset=True)
-    return {
-        "options": (None, json.dumps(options), "application/json"),
-        "predictions": ("predictions.arrows", stream.getvalue().to_pybytes(), "application/vnd.apache.arrow.stream"),
-    }
+    return f"{name}.arrows", stream.getvalue().to_pybytes(), "application/vnd.apache.arrow.stream"
 
 
 def _with_notes(result: Result, request: Request) -> Result:

@@ -24,6 +24,7 @@ class Limits(BaseSettings):
     max_matrix_classes: PositiveInt = 2_000
     max_label_chars: PositiveInt = 1_000
     max_slices: PositiveInt = 1_000
+    max_models: PositiveInt = 100
     max_checks: PositiveInt = 10_000
     max_curve_points: PositiveInt = 1_000_000
     max_exact_scores: PositiveInt = 1_000_000

@@ -1,4 +1,4 @@
-"""The five calls, defined once. The functions run them in this process, and the client on a server."""
+"""The calls, defined once. The functions run them in this process, and the client on a server."""
 
 from collections.abc import Sequence
 from typing import Any, cast
@@ -9,7 +9,7 @@ from tallymark.python_request import request_from
 from tallymark.schemas.jobs import KINDS
 from tallymark.schemas.parsing import refuse_unknown
 from tallymark.schemas.requests import Request
-from tallymark.schemas.results import Comparison, Confusion, Gate, Report, Result, Sweep
+from tallymark.schemas.results import Comparison, Confusion, Gate, Leaderboard, Report, Result, Sweep
 from tallymark.schemas.roles import ROLES
 
 # One entry a row: a list, a numpy array, or a pandas or Arrow column.
@@ -61,6 +61,10 @@ class Calls:
             Comparison, self._call("compare", baseline_pred=baseline_pred, baseline_score=baseline_score, **given)
         )
 
+    def leaderboard(self, y_true: Column = None, models: Any = None, **options: Any) -> Leaderboard:
+        """Which model is best, and is its lead real? `models` maps each name to its labels or its scores."""
+        return cast(Leaderboard, self._call("leaderboard", y_true=y_true, models=models, **options))
+
     def gate(
         self,
         y_true: Column = None,
@@ -92,4 +96,5 @@ confusion = _HERE.confusion
 report = _HERE.report
 sweep = _HERE.sweep
 compare = _HERE.compare
+leaderboard = _HERE.leaderboard
 gate = _HERE.gate

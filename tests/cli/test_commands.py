@@ -20,6 +20,10 @@ JOBS = {
     ),
     "sweep": ("--require precision>=1 --confidence 0.9", {"require": "precision>=1", "confidence": 0.9}),
     "compare": ("--zero-division null --seed 3", {"zero_division": "null", "seed": 3}),
+    "leaderboard": (
+        "--model-pred *_pred --model-score *_score --model-names new --model-names old",
+        {"model_pred": "*_pred", "model_score": "*_score", "model_names": ["new", "old"]},
+    ),
     "gate": ("--check f1>0.5 --check delta(f1)>0", {"checks": ["f1>0.5", "delta(f1)>0"]}),
 }
 
@@ -39,7 +43,8 @@ def test_json_is_the_services_with_or_without_a_server(cli, api, server, name):
 def test_every_option_is_a_flag(kind):
     command = typer.main.get_command(create_app()).commands[kind.name]
     flags = {parameter.name: parameter.opts[0] for parameter in command.params}
-    expected = {name: "--" + name.replace("_", "-") for name in (*kind.options.model_fields, *kind.roles)}
+    names = [name.replace("models", "model") for name in (*kind.options.model_fields, *kind.roles)]
+    expected = {name: "--" + name.replace("_", "-") for name in names}
     assert flags.items() >= (expected | ({"checks": "--check"} if "checks" in expected else {})).items()
 
 

@@ -9,16 +9,18 @@ from tallymark.core.metrics import METRICS, NAMES
 from tests.operations.strategies import any_task, close, requests
 
 COLUMNS = ("y_true", "y_pred", "y_score", "sample_weight")
+# The other two need a positive class, and invalid_as_wrong.
+GENERAL = {name: metric for name, metric in METRICS.items() if name not in ("cost", "answer_rate")}
+SETTINGS = {"beta": 2, "k": 2, "at": 0.7}
 fewer = settings(max_examples=20)
 
 
 def every_metric(body):
     multilabel = isinstance(body["y_true"][0], list)
-    return {
-        "metrics": [name for name, metric in METRICS.items() if metric.multilabel or not multilabel],
-        "beta": 2,
-        "k": 2,
-    }
+    names = [name for name, metric in GENERAL.items() if metric.multilabel or not multilabel]
+    if np.ndim(body["y_score"]) == 1:
+        return {"metrics": [*names, "cost"], **SETTINGS, "cost_fp": 1, "cost_fn": 3}
+    return {"metrics": names, **SETTINGS}
 
 
 def rows_of(body, rows):
@@ -71,6 +73,8 @@ def test_counts_are_repeated_rows(api, body, random):
 @given(any_task(weights=False), st.sampled_from([1e-30, 0.25, 1e30]))
 def test_equal_weights_change_no_metric_or_interval(api, body, weight):
     options = every_metric(body) | {"confidence": 0.9}
+    # A total grows with the weights.
+    options = options | {"metrics": [name for name in options["metrics"] if name != "cost"]}
     plain = api.ask("report", **body, **options)
     weighted = api.ask("report", **body, sample_weight=[weight] * plain["rows"], **options)
     assert [weighted["metrics"], weighted["intervals"]] == close([plain["metrics"], plain["intervals"]], 1e-7)
@@ -104,7 +108,7 @@ def test_a_slice_is_a_report_on_its_rows(api, body, random):
 @given(requests("binary"))
 def test_a_sweep_point_is_a_report_at_that_threshold(api, body):
     del body["y_pred"]
-    options = {"metrics": [name for name, metric in METRICS.items() if not metric.from_scores], "beta": 2}
+    options = {"metrics": [name for name, metric in GENERAL.items() if not metric.from_scores], "beta": 2}
     curve = api.ask("sweep", **body, **options, max_points=4)["curve"]
     for point, threshold in enumerate(curve["thresholds"]):
         report = api.ask("report", **body, **options, threshold=threshold, labels=[0, 1])
@@ -126,9 +130,9 @@ def test_a_comparison_is_two_reports_and_their_difference(api, body):
     assert result["delta"]["metrics"] == close(change)
 
 
-@pytest.mark.parametrize("name", METRICS)
+@pytest.mark.parametrize("name", [*(name for name in GENERAL if name != "flag_rate"), "cost"])
 def test_a_good_model_is_better_than_a_poor_one(api, name):
-    truth, options = [0, 0, 0, 0, 1, 1, 1, 1], {"metrics": [name], "beta": 2, "k": 1}
+    truth, options = [0, 0, 0, 0, 1, 1, 1, 1], {"metrics": [name], **SETTINGS, "k": 1, "cost_fp": 1, "cost_fn": 3}
     good, poor = [0.1, 0.1, 0.1, 0.6, 0.4, 0.9, 0.9, 0.9], [0.2, 0.7, 0.95, 0.95, 0.1, 0.1, 0.3, 0.6]
     values = [api.ask("report", y_true=truth, y_score=scores, **options)["metrics"][name] for scores in (good, poor)]
     assert (values[0] > values[1]) == (METRICS[name].better == "higher")
@@ -139,7 +143,8 @@ def test_the_catalog_lists_the_contract(api):
     listed = {entry["name"]: entry for entry in api.get("/catalog").json()["metrics"]}
     defaults = "precision recall f1 specificity npv accuracy balanced_accuracy mcc kappa roc_auc average_precision"
     others = """fbeta jaccard fpr fnr youden_j lr_plus lr_minus kappa_linear kappa_quadratic hamming_loss precision_at_k
-        recall_at_k r_precision roc_auc_ovo top_k_accuracy log_loss brier ece"""
+        recall_at_k r_precision roc_auc_ovo top_k_accuracy log_loss brier ece answer_rate flag_rate cost
+        recall_at_specificity specificity_at_recall recall_at_precision precision_at_recall"""
     assert set(listed) == {*defaults.split(), *others.split()}
     assert {name for name, entry in listed.items() if entry["default"]} == set(defaults.split())
     assert {alias for entry in listed.values() for alias in entry["aliases"]} == {

@@ -85,7 +85,7 @@ def test_a_bad_cell_is_named(api, before, column, value, code):
         ("report", {**SCORED, "y_score": [-1, 2], "metrics": ["brier"]}, "probabilities_required", "[0, 1]"),
         ("report", {**SCORED, "y_score": [-1, 2], "metrics": ["f1"]}, "threshold_required", "threshold"),
         ("confusion", {**SCORED, "y_score": [-1, 2]}, "threshold_required", "threshold"),
-        ("report", {**PAIR, "worst": 3}, "worst_unavailable", "y_score"),
+        ("report", {"y_true": [0, 1], "y_score": [-2, 3], "worst": 3}, "worst_unavailable", "threshold"),
         ("report", {**SCORED, "sample_count": [2, 2], "worst": 3}, "worst_unavailable", "tally"),
         ("sweep", {**SCORED, "steps": 5, "thresholds": [0.5]}, "conflicting_option", "not both"),
         ("sweep", {**SCORED, "objective": "cost", "cost_fp": 1}, "option_required", "cost_fn"),

@@ -5,8 +5,8 @@ import tallymark
 
 
 def test_the_public_names():
-    calls = {"confusion", "report", "sweep", "compare", "gate", "Client"}
-    results = {"Confusion", "Report", "Sweep", "Comparison", "Gate"}
+    calls = {"confusion", "report", "sweep", "compare", "leaderboard", "gate", "Client"}
+    results = {"Confusion", "Report", "Sweep", "Comparison", "Leaderboard", "Gate"}
     assert set(tallymark.__all__) == calls | results | {"TallymarkError", "InputError", "Fault", "__version__"}
     assert all(getattr(tallymark, name) for name in tallymark.__all__)
     assert not hasattr(tallymark, "repotr")

@@ -15,6 +15,10 @@ EXAMPLES: Mapping[str, Mapping[str, Any]] = {
     "report": {**_ANIMALS, "confidence": 0.95},
     "sweep": {"y_true": _TRUTH, "y_score": _SCORES, "objective": "recall", "require": ["precision >= 0.9"]},
     "compare": {"y_true": _TRUTH, "y_score": _SCORES, "baseline_pred": [1, 1, 0, 0, 1, 1, 0, 0]},
+    "leaderboard": {
+        "y_true": _TRUTH,
+        "models": [{"name": "forest", "y_score": _SCORES}, {"name": "rules", "y_pred": [1, 1, 0, 0, 1, 1, 0, 0]}],
+    },
     "gate": {
         "y_true": _TRUTH,
         "y_score": _SCORES,

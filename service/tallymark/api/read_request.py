@@ -10,13 +10,15 @@ import msgspec
 
 from tallymark.api.json_request import read_json_object
 from tallymark.api.preview import Preview, preview
-from tallymark.columns.assemble import PARTS, PREDICTIONS, read_tables
+from tallymark.columns import Columns
+from tallymark.columns.assemble import MODEL, PARTS, PREDICTIONS, read_model_files, read_tables, rows_beside_models
+from tallymark.columns.models import name_of_file
 from tallymark.errors import InputError, quote, suggestion
 from tallymark.limits import Limits
 from tallymark.readers.json.text import Text, decode, refuse_repeated_keys
 from tallymark.readers.multipart import form_parts
 from tallymark.readers.source import MEDIA_TYPES, Source, content_type, format_by_signature
-from tallymark.schemas.jobs import KINDS, Kind
+from tallymark.schemas.jobs import KINDS, Kind, Spec
 from tallymark.schemas.parsing import TextOptions
 from tallymark.schemas.requests import Request, build_request
 
@@ -39,7 +41,7 @@ def read_body(kind: Kind, body: Text, headers: Mapping[str, str], query: TextOpt
     if content_type(source.media_type)[0] == _FORM:
         parts = _parts(source, limits)
         spec = kind.parse(_options(parts.pop("options", []), limits), query)
-        return build_request(spec, limits, read=read_tables(spec, parts, limits))
+        return build_request(spec, limits, read=_read_parts(spec, parts, limits))
     if source.declared_format == "json":
         text = source.whole_text(limits, "max_body_bytes")
         if not _ARRAY.match(text):
@@ -99,7 +101,7 @@ def _inflated(source: Source, limits: Limits, spent: int = 0) -> Source:
 def _parts(body: Source, limits: Limits) -> dict[str, list[Source]]:
     data: Any = body.data
     parts: dict[str, list[Source]] = defaultdict(list)
-    known, spent = (*PARTS, "options"), 0
+    known, spent = (*PARTS, MODEL, "options"), 0
     for part in form_parts(data, content_type(body.media_type)[1].get("boundary", "")):
         # A browser sends a file input that was left empty as a part with nothing in it.
         if not part.data and not part.filename:
@@ -108,7 +110,7 @@ def _parts(body: Source, limits: Limits) -> dict[str, list[Source]]:
             raise InputError(
                 "unknown_option",
                 f"There is no part {quote(part.name)}.{suggestion(part.name, known)} Tables go in the parts "
-                "predictions, truth and baseline, and options go in the query string or as JSON in the part options.",
+                "predictions, truth, baseline and model, and options in the query string or, as JSON, in options.",
             )
         source = _inflated(Source(part.filename or part.name, part.data, part.media_type), limits, spent)
         spent += len(source.data)  # type: ignore[arg-type]
@@ -120,9 +122,20 @@ def _parts(body: Source, limits: Limits) -> dict[str, list[Source]]:
                 f".parquet or .arrow, or give the part one of the types {_CHOICES}. With curl: -F {part.name}=@FILE.",
             )
         parts[part.name].append(source)
-    if PREDICTIONS not in parts:
-        raise InputError("missing_column", "There is no part predictions. With curl, add -F predictions=@FILE.")
     return parts
+
+
+def _read_parts(spec: Spec, parts: dict[str, list[Source]], limits: Limits) -> Columns:
+    files = [(name_of_file(source.name), [source]) for source in parts.pop(MODEL, [])]
+    if files and "models" in spec.roles:
+        return read_model_files(spec, rows_beside_models(parts, files), files, limits)
+    if PREDICTIONS not in parts:
+        raise _no_predictions()
+    return read_tables(spec, parts, limits)
+
+
+def _no_predictions() -> InputError:
+    return InputError("missing_column", "There is no part predictions. With curl, add -F predictions=@FILE.")
 
 
 def _options(sources: list[Source], limits: Limits) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Flags made from the pydantic models that define the options."""
 
+import os
 import shlex
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import wraps
@@ -9,6 +10,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
 
+from tallymark.columns.models import name_of_file
 from tallymark.core.metrics import METRICS
 from tallymark.errors import InputError, quote
 from tallymark.schemas.jobs import KINDS
@@ -18,8 +20,8 @@ from tallymark.schemas.reading import Reading
 
 Command = Callable[..., None]
 
-# The command line has exit statuses in its place.
-HTTP_ONLY = ("fail_http",)
+# The command line has exit statuses and files in their place.
+HTTP_ONLY = ("fail_http", "models")
 OPTION_NAMES = tuple(dict.fromkeys(key for kind in KINDS.values() for key in kind.keys if key not in HTTP_ONLY))
 # Lists of classes can be too long to type, so each of these has a second flag that names a file.
 _IN_FILES = ("labels", "target_names", "score_labels")
@@ -69,6 +71,12 @@ def with_flags(*models: type[Strict], without: Collection[str] = ()) -> Callable
         return gathered
 
     return decorate
+
+
+def named_file(text: str) -> tuple[str, str]:
+    """A model's name and file, from FILE or NAME=FILE. A path that exists, such as day=1/out.csv, is taken whole."""
+    name, _, path = text.partition("=")
+    return (name, path) if name and path and not os.path.lexists(text) else (name_of_file(text), text)
 
 
 def flags_for(options: Iterable[str]) -> str:

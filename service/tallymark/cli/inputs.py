@@ -7,9 +7,19 @@ from itertools import chain, islice
 
 import numpy as np
 
+from tallymark.cli.flags import named_file
 from tallymark.cli.progress import Watch, watching
 from tallymark.columns import Columns
-from tallymark.columns.assemble import BATCH, PREDICTIONS, Size, read_tables, stream_tables
+from tallymark.columns.assemble import (
+    BATCH,
+    MODEL,
+    PREDICTIONS,
+    Size,
+    read_model_files,
+    read_tables,
+    rows_beside_models,
+    stream_tables,
+)
 from tallymark.core.arrays import Ints
 from tallymark.core.columns import LabelLists, Labels
 from tallymark.errors import Fault, InputError
@@ -31,14 +41,19 @@ _Cell = tuple[str | None, ...]
 def read_request(spec: Spec, names: Names, limits: Limits) -> Request:
     with watching() as watch:
         parts = _find_parts(spec, names, watch)
-        if len(parts) > 1 or spec.options.lists_rows:
+        if given := names.get(MODEL):
+            files = [(name, find_shards([path], ())) for name, path in map(named_file, given)]
+            about_rows = watch.each(rows_beside_models(parts, files))
+            watched = [(name, watch.each(shards)) for name, shards in files]
+            return build_request(spec, limits, read=read_model_files(spec, about_rows, watched, limits))
+        if len(parts) > 1 or spec.needs_all_rows:
             return build_request(spec, limits, read=_all_rows(spec, parts, limits, watch))
         return build_request(spec, limits, read=_rows_or_tally(spec, parts[PREDICTIONS], limits, watch))
 
 
 def read_tally(spec: Spec, names: Names, limits: Limits, watch: Watch) -> Columns:
     parts = _find_parts(spec, names, watch)
-    if len(parts) > 1:
+    if len(parts) > 1 or spec.needs_all_rows:
         return _tallied(spec, [_all_rows(spec, parts, limits, watch)], limits, watch)
     return _tallied(spec, stream_tables(spec, watch.each(parts[PREDICTIONS]), limits), limits, watch)
 
@@ -47,7 +62,7 @@ def _find_parts(spec: Spec, names: Names, watch: Watch) -> _Parts:
     if (piped := sum(each.count("-") for each in names.values())) > 1:
         raise InputError("conflicting_option", "Standard input can be read only once. Give - once.")
     watch.doing = "reading standard input" if piped else watch.doing
-    return {part: find_shards(each, spec.slice_names) for part, each in names.items() if each}
+    return {part: find_shards(each, spec.slice_names) for part, each in names.items() if each and part != MODEL}
 
 
 def _all_rows(spec: Spec, parts: _Parts, limits: Limits, watch: Watch) -> Columns:
@@ -56,7 +71,11 @@ def _all_rows(spec: Spec, parts: _Parts, limits: Limits, watch: Watch) -> Column
     except InputError as error:
         if error.setting not in (f"{ENV_PREFIX}MAX_ROWS", f"{ENV_PREFIX}MAX_DECODED_BYTES"):
             raise
-        need, fix = ("A join", "Tally each set of matching shards") if len(parts) > 1 else ("worst", "Leave it out")
+        need, fix = (
+            ("A join", "Tally each set of matching shards")
+            if len(parts) > 1
+            else (spec.needs_all_rows, "Do without it")
+        )
         detail = f"{need} needs all the rows in memory, and they are over the limit. {fix}, or raise {error.setting}."
         raise error.reworded(detail) from None
 

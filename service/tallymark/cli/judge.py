@@ -1,7 +1,8 @@
-"""The commands confusion, report, sweep, compare and gate, all made from the table of jobs."""
+"""The commands that judge rows, all made from the table of jobs."""
 
 import sys
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +10,7 @@ import typer
 
 from tallymark import operations
 from tallymark.cli.config import read_config
-from tallymark.cli.flags import Command, flags_for, with_flags
+from tallymark.cli.flags import Command, flags_for, named_file, with_flags
 from tallymark.cli.output import print_bytes, refuse_overwriting, replacing, tell
 from tallymark.errors import InputError, quote
 from tallymark.limits import ENV_PREFIX, read_limits
@@ -25,6 +26,7 @@ _EXIT_STATUS: Mapping[Verdict, int] = {"pass": 0, "fail": 1, "inconclusive": 3}
 _FILES = typer.Argument(metavar="FILE...", help="Tables or folders of them, read as one. - is standard input.")
 _TRUTH = typer.Option(metavar="FILE", help="A table of true labels, joined on id. Repeatable.")
 _BASELINE = typer.Option(metavar="FILE", help="The baseline's predictions, joined on id. Repeatable.")
+_MODEL = typer.Option(metavar="[NAME=]FILE", help="One model's predictions, joined on id. Repeatable.")
 _CONFIG = typer.Option(metavar="FILE", help="A TOML file of options. A flag overrides it.")
 _OUTPUT = typer.Option(
     metavar="FILE",
@@ -36,11 +38,14 @@ _TOKEN = typer.Option(metavar="TEXT", envvar=f"{ENV_PREFIX}TOKEN", help="Its bea
 
 
 def command_for(kind: Kind) -> Command:
+    ranks = "models" in kind.roles
+
     def command(
-        files: Annotated[list[str], _FILES],
+        files: Annotated[list[str] | None, _FILES] = None if ranks else ...,
         *,
         truth: Annotated[list[str] | None, _TRUTH] = None,
         baseline: Annotated[list[str] | None, _BASELINE] = None,
+        model: Annotated[list[str] | None, _MODEL] = None,
         config: Annotated[Path | None, _CONFIG] = None,
         output: Annotated[list[Path] | None, _OUTPUT] = None,
         url: Annotated[str | None, _URL] = None,
@@ -54,8 +59,12 @@ def command_for(kind: Kind) -> Command:
             raise InputError("conflicting_option", "--plot chooses a picture. Add --output FILE.svg or FILE.png.")
         if "table" in flags and "csv" not in {printed, *written.values()}:
             raise InputError("conflicting_option", "--table is for CSV. Add --format csv or --output FILE.csv.")
-        refuse_overwriting(written, [*files, *(truth or []), *(baseline or []), config or ""])
-        result = _answer(spec, {"predictions": files, "truth": truth or [], "baseline": baseline or []}, url, token)
+        if not files and not model:
+            raise InputError("missing_column", "Name a table that has every model, or each model's file with --model.")
+        parts = {"predictions": files or [], "truth": truth or [], "baseline": baseline or []}
+        inputs = [*chain(*parts.values()), *(named_file(each)[1] for each in model or ()), config or ""]
+        refuse_overwriting(written, inputs)
+        result = _answer(spec, parts | {"model": model or []}, url, token)
         _deliver(result, spec, printed, written)
         if isinstance(result, Gate):
             raise typer.Exit(_EXIT_STATUS[result.verdict])
@@ -64,6 +73,8 @@ def command_for(kind: Kind) -> Command:
     unread = set(ColumnNames.model_fields) - set(kind.roles)
     if "baseline_pred" in unread:
         unread.add("baseline")
+    if not ranks:
+        unread.add("model")
     return with_flags(ColumnNames, Reading, kind.options, kind.output, without=unread)(command)
 
 

@@ -38,6 +38,10 @@ class Columns:
     rounded: bool = False
     # Warnings from reading.
     notes: Notes = field(default_factory=dict)
+    # For the models that have one, their own threshold.
+    thresholds: Mapping[str, float] = field(default_factory=dict)
+    # If the baseline has files of its own: the first of the candidate's, and the first of those.
+    files: Sequence[str] = ()
 
     def __len__(self) -> int:
         return len(self.y_true)

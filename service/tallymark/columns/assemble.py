@@ -6,22 +6,25 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from tallymark.columns import Columns
+from tallymark.columns.buckets import with_buckets
 from tallymark.columns.builders import Budget, check_rows
 from tallymark.columns.checks import no_rows
 from tallymark.columns.from_batches import Layout, Part, PartBuilder
 from tallymark.columns.join import ID, TRUTH, differing_rows, matching_rows
+from tallymark.columns.models import check_names, renamed
 from tallymark.columns.wants import Key, Want, lacking, want, wants_of
 from tallymark.core.arrays import Ints
 from tallymark.core.columns import take_or_missing
-from tallymark.errors import MAX_FAULTS, Fault, InputError, cell_error
+from tallymark.errors import MAX_FAULTS, Fault, InputError, cell_error, quote
 from tallymark.limits import Limits
 from tallymark.readers.batches import Batch, Table
 from tallymark.readers.open_table import open_table
 from tallymark.readers.source import Source
 from tallymark.schemas.jobs import Spec
-from tallymark.schemas.roles import BASELINE, CANDIDATE, MAX_MERGED, ROLES, ROUNDED
+from tallymark.schemas.options import LeaderboardOptions
+from tallymark.schemas.roles import BASELINE, CANDIDATE, MAX_MERGED, ROLES, ROUNDED, roles_of_model
 
-PREDICTIONS = "predictions"
+PREDICTIONS, MODEL = "predictions", "model"
 PARTS = (PREDICTIONS, "truth", BASELINE)
 
 
@@ -50,11 +53,47 @@ def read_tables(
     for name in (PREDICTIONS, *others):
         wants = _wants_in_join(spec, name, others, read) if others else _wants_besides(spec, given)
         read[name] = _read_part(parts[name], wants, budget)
+    return _joined(spec, read, limits)
+
+
+def rows_beside_models(
+    parts: Mapping[str, Sequence[Source]], files: Sequence[tuple[str, Sequence[Source]]]
+) -> Sequence[Source]:
+    """The tables with the truth and all else about the rows. Failing any other, the first model's must have it."""
+    if parts.get(PREDICTIONS) and parts.get("truth"):
+        raise InputError("conflicting_option", "Beside the files of the models, send one table of the truth, not two.")
+    return parts.get("truth") or parts.get(PREDICTIONS) or files[0][1]
+
+
+def read_model_files(
+    spec: Spec, about_rows: Iterable[Source], files: Sequence[tuple[str, Iterable[Source]]], limits: Limits
+) -> Columns:
+    """A leaderboard's `files`, each under its model's name, joined to the tables that have the truth."""
+    assert isinstance(spec.options, LeaderboardOptions)
+    if spec.options.model_pred or spec.options.model_score:
+        detail = "Send the models as files or as columns, not both. In a file, y_pred and y_score name the columns."
+        raise InputError("conflicting_option", detail, options=["y_pred", "y_score"])
+    names = renamed([name for name, _ in files], spec.options)
+    check_names(names, limits)
+    budget, ids = Budget(limits), want(spec, ROLES["id"])
+    wants = [ids, *(each for each in wants_of(spec) if each.role.name != "id")]
+    read = {"truth": _read_part(about_rows, wants, budget)}
+    shared = [ids, *(replace(each, required=False) for each in wants if each.key == TRUTH or each.role is ROUNDED)]
+    for name, (_, sources) in zip(names, files, strict=True):
+        own = [
+            replace(want(spec, ROLES[key]), role=role, required=False, or_partner=True)
+            for key, role in zip(("y_pred", "y_score"), roles_of_model(name), strict=True)
+        ]
+        read[f"the model {quote(name, 1000)}"] = _read_part(sources, [*shared, *own], budget)
+    return _joined(spec, read, limits)
+
+
+def _joined(spec: Spec, read: Mapping[str, Part], limits: Limits) -> Columns:
     if not any(part.rows for part in read.values()):
         raise no_rows()
     if empty := [name for name, part in read.items() if not part.rows]:
         raise InputError("no_rows", f"There are no rows in {empty[0]}. Send the same rows in every table.")
-    return _assemble(spec, read, matching_rows(read, spec.options, limits) if others else {})
+    return _assemble(spec, read, matching_rows(read, spec.options, limits) if len(read) > 1 else {})
 
 
 def stream_tables(spec: Spec, sources: Iterable[Source], limits: Limits, first: Size = BATCH) -> Iterator[Columns]:
@@ -160,8 +199,12 @@ def _assemble(spec: Spec, parts: Mapping[str, Part], orders: Mapping[str, Ints])
         key = (name, name) if (name, name) in homes else ("slices", name)
         return fault_in(homes.get(key, PREDICTIONS), message, key, row)
 
+    layouts = {name: part.spans[0].layout for name, part in parts.items()}
+    # A leaderboard's models have roles that only the tables can name.
+    models = [role.model for each in layouts.values() for role in each.roles.values() if role.name not in ROLES]
+    own = {role.name: role for model in filter(None, models) for role in roles_of_model(model)}
     keys = [
-        *((name, name) for name in (*spec.roles, MAX_MERGED.name) if name != "slices"),
+        *((name, name) for name in (*spec.roles, *own, MAX_MERGED.name) if name != "slices"),
         *(("slices", name) for name in spec.slice_names),
     ]
     found = {
@@ -177,10 +220,14 @@ def _assemble(spec: Spec, parts: Mapping[str, Part], orders: Mapping[str, Ints])
                 faults = [fault_in(name, problem, TRUTH, row) for row in rows[:MAX_FAULTS].tolist()]
                 fix = f"Check that both are about the same rows, or leave the column out of {name}."
                 raise cell_error("truth_mismatch", faults, len(rows), fix)
-    return Columns(
+    columns = Columns(
         {name: each for (role, name), each in found.items() if role != "slices"},
         {name: each for (role, name), each in found.items() if role == "slices"},
+        roles={**ROLES, **own},
+        files=[layouts[name].name for name in (PREDICTIONS, BASELINE) if BASELINE in parts],
         fault=fault,
         rounded=any(part.rounded for part in parts.values()),
         notes={code: note for part in parts.values() for code, note in part.notes.items()},
     )
+    slices = {key[1]: layouts[homes[key]].places[key] for key in found if key[0] == "slices"}
+    return with_buckets(columns, [name for name, read_from in slices.items() if name not in read_from])

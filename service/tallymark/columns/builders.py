@@ -11,6 +11,7 @@ import numpy as np
 from tallymark.columns import fault_in_row
 from tallymark.columns.scalars import is_absent, label_text
 from tallymark.core.arrays import Bools, Floats, Ints, Numbers, code_type, distinct
+from tallymark.core.buckets import split_name
 from tallymark.core.columns import LabelLists, Labels, Scores
 from tallymark.core.labels import is_fraction
 from tallymark.errors import MAX_FAULTS, Fault, InputError, cell_error, quote
@@ -301,4 +302,6 @@ def builder_for(role: Role, budget: Budget, name: str | None = None) -> LabelBui
     if role.holds in ("scores", "amounts"):
         return NumberBuilder(role.name, budget, wide=role.holds == "scores")
     holds = {"labels": "classes", "slices": "slices"}.get(role.holds, "ids")
+    # Dates and numbers are limited only once they are gathered into their buckets.
+    holds = "ids" if holds == "slices" and split_name(name or "")[1] else holds
     return LabelBuilder(role.name if name is None else name, budget, holds=holds)

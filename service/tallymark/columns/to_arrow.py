@@ -29,7 +29,8 @@ def to_arrow(columns: Columns) -> tuple[pa.Table, dict[str, Any]]:
         if not _is_there(name, column, columns.by_name):
             arrays[name] = _labels(column)
     names = {"slices": list(columns.slices)} if columns.slices else {}
-    return pa.Table.from_arrays(list(arrays.values()), list(arrays)), names
+    unfound = {name: name for name in columns.by_name if name in ROLES and ROLES[name].found_as == ()}
+    return pa.Table.from_arrays(list(arrays.values()), list(arrays)), names | unfound
 
 
 def _in_table(role: Role) -> str:
@@ -38,7 +39,7 @@ def _in_table(role: Role) -> str:
 
 def _is_there(name: str, column: Labels, present: Mapping[str, Any]) -> bool:
     """Whether this slice is the column of the role that it is named after. Any other would be mistaken for it."""
-    roles = (*ROLES.values(), ROUNDED, MAX_MERGED)
+    roles = (*(role for role in ROLES.values() if role.found_as != () or role.name in present), ROUNDED, MAX_MERGED)
     role = next((role.name for role in roles if folded(_in_table(role)) == folded(name)), None)
     if role is None or role == "slices" or (role == "id" and role not in present):
         return False

@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from tallymark.columns.models import repeated_model
+from tallymark.core.buckets import split_name
 from tallymark.core.columns import LabelLists, Labels
 from tallymark.core.labels import canonical
 from tallymark.errors import Fault, InputError, listing, quote, suggestion
 from tallymark.readers.header import Header
 from tallymark.schemas.jobs import Spec
-from tallymark.schemas.roles import CANDIDATE, MAX_MERGED, ROLES, ROUNDED, Role
+from tallymark.schemas.options import LeaderboardOptions
+from tallymark.schemas.roles import CANDIDATE, MAX_MERGED, MODEL_COLUMNS, ROLES, ROUNDED, Role, roles_of_model
 
 # A role's name, and the name of the slice or else the role's again.
 Key = tuple[str, str]
@@ -41,12 +44,41 @@ def want(spec: Spec, role: Role) -> Want:
 
 def wants_of(spec: Spec) -> list[Want]:
     """What to read from a table that holds everything."""
+    ranks = isinstance(spec.options, LeaderboardOptions)
     return [
-        *(want(spec, role) for role in spec.roles.values() if role.holds not in ("slices", "ids")),
+        *(
+            want(spec, role)
+            for role in spec.roles.values()
+            if role.holds not in ("slices", "ids", "models") and not (ranks and role.model)
+        ),
+        *_model_columns(spec),
         *(_ids(spec) if spec.reads_ids and "id" in spec.roles else ()),
-        *(Want(ROLES["slices"], [[name]], required=True) for name in spec.slice_names),
+        *(_slice(name) for name in spec.slice_names),
         *(Want(role, [[role.name]]) for role in (ROUNDED, MAX_MERGED)),
     ]
+
+
+def _slice(name: str) -> Want:
+    """A column called when:week wins over the weeks of the column when."""
+    return Want(ROLES["slices"], [[each] for each in dict.fromkeys((name, split_name(name)[0]))], required=True)
+
+
+def _model_columns(spec: Spec) -> list[Want]:
+    return [
+        Want(role, [[name]], required=True) for role in MODEL_COLUMNS for name in getattr(spec.options, role.name, ())
+    ]
+
+
+def _one_for_each_model(found: Sequence[tuple[Want, dict[str, int]]]) -> list[tuple[Want, dict[str, int]]]:
+    """Every column that model_pred or model_score found gets the role of the model that it is named after."""
+    split = [(each, places) for each, places in found if each.role not in MODEL_COLUMNS]
+    for each, places in found:
+        for name, place in places.items() if each.role in MODEL_COLUMNS else ():
+            role = roles_of_model(name)[MODEL_COLUMNS.index(each.role)]
+            if any(other.role == role for other, _ in split):
+                raise repeated_model(name)
+            split.append((Want(role, [[name]]), {name: place}))
+    return split
 
 
 def _ids(spec: Spec) -> list[Want]:
@@ -66,7 +98,7 @@ def find_all(header: Header, wants: Sequence[Want]) -> list[tuple[Want, dict[str
     for model in needed:
         if not any(each.role.model == model for each, _ in found):
             raise lacking(header, [each for each in wants if each.role.model == model and each.choices])
-    return found
+    return _one_for_each_model(found)
 
 
 def _find(header: Header, wanted: Want) -> dict[str, int] | None:
@@ -78,6 +110,8 @@ def _find(header: Header, wanted: Want) -> dict[str, int] | None:
             return places
         if len(names) == 1 and wanted.role.holds in ("labels", "scores") and (family := header.family(names[0])):
             return family
+        if wanted.role in MODEL_COLUMNS and (matched := header.matching(names[0])):
+            return matched
     if wanted.required:
         raise lacking(header, [wanted])
     return None
@@ -91,9 +125,13 @@ def lacking(header: Header, wants: Sequence[Want]) -> InputError:
             f"There is no header: the first row, {listing(header.names)}, looks like data. "
             "Add a line of column names above it, such as y_true,y_pred.",
         )
-    absent = [next(name for name in each.choices[0] if header.place_of(name) is None) for each in wants]
+    absent = [
+        next(name for name in each.choices[-(each.role.holds == "slices")] if header.place_of(name) is None)
+        for each in wants
+    ]
     present = [name.strip() for name in header.names if name.strip()]
-    options = [each.role.name for each in wants]
+    # The role of a leaderboard's model ends in the name of its option.
+    options = [each.role.name.rpartition(".")[2] for each in wants]
     message = f"There is no column {' or '.join(map(quote, absent))}."
     near = "" if absent[0] == options[0] else suggestion(absent[0], present)
     return InputError(

@@ -18,6 +18,8 @@ class Curve:
     fp: Floats
     # Rows at or above each threshold, when weights make that differ from tp + fp.
     unweighted: Floats | None = None
+    # For intervals: the mass of one effective row among the positives, and among the negatives.
+    units: tuple[float, float] | None = None
 
     @property
     def positives(self) -> Floats:

@@ -25,6 +25,11 @@ class Plan:
     seed: int = 0
     averages: bool = True
     prevalence: float | None = None
+    at: float = 0.0
+
+    def setting(self, metric: Metric) -> float:
+        """What a formula of the curve is given beside it."""
+        return self.at if metric.option == "at" else self.k
 
     def only(self, metrics: Sequence[Metric]) -> "Plan":
         return self if metrics == self.metrics else replace(self, metrics=metrics)

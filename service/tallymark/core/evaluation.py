@@ -8,8 +8,10 @@ from tallymark.core.arrays import Floats, Ints
 from tallymark.core.cells import Cells, Counter
 from tallymark.core.counts import Counts
 from tallymark.core.estimates import Estimates, Plan
+from tallymark.core.from_costs import from_costs
 from tallymark.core.from_counts import from_counts
 from tallymark.core.from_scores import from_scores
+from tallymark.core.metrics.of_decisions import cost
 from tallymark.core.rows import Rows
 
 
@@ -34,7 +36,7 @@ def evaluate(rows: Rows, plan: Plan) -> list[View]:
         agreements = [counter.agreement(cells.mass) for counter in counters]
         counts[: len(counters)] = [agreement.classes for agreement in agreements]
         support, reported = agreements[0].classes.actual, [counter.reported for counter in counters]
-        if of_labels := [metric for metric in plan.metrics if not metric.from_scores]:
+        if of_labels := [metric for metric in plan.metrics if not metric.from_scores and metric is not cost]:
             found = from_counts(cells, counters, agreements, plan.only(of_labels))
     else:
         support = rows.support
@@ -43,6 +45,8 @@ def evaluate(rows: Rows, plan: Plan) -> list[View]:
     if of_scores := [metric for metric in plan.metrics if metric.from_scores]:
         more = from_scores(rows, reported, plan.only(of_scores))
         found = [{**first, **second} for first, second in zip(found, more, strict=True)]
+    if cost in plan.metrics:
+        found = [{**first, **second} for first, second in zip(found, from_costs(rows, plan), strict=True)]
     if views > 1:
         reported.append(np.union1d(*reported) if rows.selected is None else rows.selected)
     return [View(found[view], reported[view], support, counts[view]) for view in range(views)]

@@ -55,7 +55,7 @@ def from_scores(rows: Rows, reported: Sequence[Ints], plan: Plan, visit: Visitor
     found = _per_class(rows, reported, ranking, visit) if ranking.metrics or visit else {}
     for metric in overall:
         each = [of_overall(metric.compute(scored_rows(rows, model, plan.k)), rows, plan) for model in rows.models]
-        found[Named(metric)] = _settle(Named(metric), each, rows, plan)
+        found[Named(metric)] = settle(Named(metric), each, rows, plan)
     return [{name: estimates[view] for name, estimates in found.items()} for view in range(2 * len(rows.models) - 1)]
 
 
@@ -63,7 +63,7 @@ def _method(metric: Metric) -> str:
     return "delong" if metric is ROC_AUC else "influence"
 
 
-def _settle(name: Named, each: Sequence[Linear], rows: Rows, plan: Plan) -> list[Estimate]:
+def settle(name: Named, each: Sequence[Linear], rows: Rows, plan: Plan) -> list[Estimate]:
     estimates = estimates_of(name, [linear.value for linear in each], plan)
     guards = [linear.guard for linear in each if linear.guard is not None]
     if len(guards) == len(each):
@@ -95,11 +95,11 @@ def _per_class(rows: Rows, reported: Sequence[Ints], plan: Plan, visit: Visitor 
         for average in ("macro", "micro", "weighted", "samples") if pooling else ("macro",) if plan.averages else ():
             name = Named(metric, average)
             if average in ("macro", "weighted"):
-                found[name] = _settle(
+                found[name] = settle(
                     name, [table.average(model, average) for model in range(len(reported))], rows, plan
                 )
             elif name in pooled[0]:
-                found[name] = _settle(name, [each[name] for each in pooled], rows, plan)
+                found[name] = settle(name, [each[name] for each in pooled], rows, plan)
     return found
 
 
@@ -119,7 +119,9 @@ def _pooled(rows: Rows, model: Model, reported: Ints, plan: Plan) -> dict[Named,
     if "samples" in averages:
         curves = rank_each_row(scores.T, positive.T)
         for metric in plan.metrics:
-            found[Named(metric, "samples")] = over_samples(metric, metric.compute(curves, plan.k).value, rows, plan)
+            found[Named(metric, "samples")] = over_samples(
+                metric, metric.compute(curves, plan.setting(metric)).value, rows, plan
+            )
     return found
 
 

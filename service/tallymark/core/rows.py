@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from tallymark.core.arrays import Bools, Floats, Ints, are_probabilities, scramble, spans, sum_by
 from tallymark.core.columns import Labels
+from tallymark.core.costs import Costs
 
 Task = Literal["binary", "multiclass", "multilabel"]
 
@@ -119,6 +120,7 @@ class Rows:
     max_weight: Floats | None = None
     # The last class, if it stands for predictions that are missing or are no class. It is never reported.
     invalid: int | None = None
+    costs: Costs | None = None
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -168,6 +170,7 @@ class Rows:
             weight=None if self.weight is None else self.weight[rows],
             count=None if self.count is None else self.count[rows],
             slices={},
+            costs=self.costs and self.costs.take(rows),
             group=None if self.group is None else self.group[rows],
             max_weight=None if self.max_weight is None else self.max_weight[rows],
         )
@@ -183,6 +186,7 @@ class Rows:
         """In an order set by the contents alone, so that floating-point sums cannot depend on the order sent."""
         columns = [column for model in self.models if model.scores is not None for column in model.scores.T]
         columns += [amounts for amounts in (self.weight, self.count) if amounts is not None]
+        columns += self.costs.columns if self.costs else []
         keys = fingerprint(self.truth, 0)
         for salt, column in enumerate(columns, 1):
             keys += scramble(column, salt)

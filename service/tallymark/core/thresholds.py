@@ -1,7 +1,7 @@
 """Choosing a threshold on one class's curve: the best one, a safe one, and the points worth showing."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from math import ceil, log
 from typing import Any, NamedTuple
@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tallymark.core.arrays import BLOCK, Bools, Floats, Ints
+from tallymark.core.costs import Costs
 from tallymark.core.counts import Agreement, Counts
 from tallymark.core.curves import Curve
-from tallymark.core.metrics.definition import Metric, Proportion
+from tallymark.core.metrics.definition import Metric, Proportion, Source, Total
 from tallymark.core.uncertainty.bounds import Binomial
 
 _SAFE_GRID = 600
@@ -28,6 +29,9 @@ class Candidates:
     positives: float
     negatives: float
     beta: float
+    costs: Costs | None = None
+    # The same thresholds, with each row weighed by what multiplies its cost. None if nothing does.
+    multiplied: "Candidates | None" = None
 
     @classmethod
     def on(cls, curve: Curve, grid: Floats | None, beta: float) -> "Candidates":
@@ -45,8 +49,27 @@ class Candidates:
         tp, fp = self.tp[points], self.fp[points]
         return Counts(tp, fp, self.positives - tp, self.negatives - fp, self.beta)
 
+    def values(self, metrics: Sequence[Metric], points: Any) -> list[Floats]:
+        counts = self.counts(points)
+        return [
+            parts_at(metric, self._priced(points) if metric.source is Source.PRICED_COUNTS else counts).value
+            for metric in metrics
+        ]
 
-class Condition(NamedTuple):
+    def _priced(self, points: Any) -> Counts:
+        assert self.costs is not None
+        return self.costs.priced((self if self.multiplied is None else self.multiplied).counts(points))
+
+    def beside_no_flags(self, point: int) -> "Candidates":
+        """Two candidates: this one, and then a threshold above every score."""
+        tp, fp = (np.array([totals[point], 0]) for totals in (self.tp, self.fp))
+        multiplied = None if self.multiplied is None else self.multiplied.beside_no_flags(point)
+        return replace(self, thresholds=np.zeros(2), tp=tp, fp=fp, multiplied=multiplied)
+
+
+class Requirement(NamedTuple):
+    """A limit that a threshold must meet."""
+
     metric: Metric
     holds: Callable[[Floats], Bools]
     is_floor: bool
@@ -54,23 +77,20 @@ class Condition(NamedTuple):
 
 
 def parts_at(metric: Metric, counts: Counts) -> Any:
-    return metric.compute(counts if metric.per_class else Agreement.binary(counts))
+    return metric.compute(Agreement.binary(counts) if metric.source is Source.AGREEMENT else counts)
 
 
 def best_point(
-    candidates: Candidates,
-    merit: Callable[[Counts], Floats],
-    conditions: Sequence[Condition],
-    among: Ints | None = None,
+    candidates: Candidates, objective: Metric, requirements: Sequence[Requirement], among: Ints | None = None
 ) -> int | None:
-    """The point of greatest merit that meets the conditions. Ties go to the highest threshold."""
+    """The point with the best objective that meets the requirements. Ties go to the highest threshold."""
+    metrics = [objective, *(requirement.metric for requirement in requirements)]
 
     def merits(points: slice | Ints) -> Floats:
-        counts = candidates.counts(points)
-        values = merit(counts)
-        for condition in conditions:
-            values = np.where(condition.holds(parts_at(condition.metric, counts).value), values, np.nan)
-        return values
+        values, *limited = candidates.values(metrics, points)
+        for requirement, value in zip(requirements, limited, strict=True):
+            values = np.where(requirement.holds(value), values, np.nan)
+        return values if objective.better == "higher" else -values
 
     blocks = [slice(start, start + BLOCK) for start in range(0, len(candidates), BLOCK)] if among is None else [among]
     peaks = np.array([np.fmax.reduce(merits(block), initial=-np.inf) for block in blocks])
@@ -84,61 +104,65 @@ def best_point(
 
 
 def can_be_shown_safe(metric: Metric) -> bool:
-    return isinstance(parts_at(metric, Counts.of(np.ones(4))), Proportion)
+    return isinstance(parts_at(metric, Counts.of(np.ones(4))), Proportion | Total)
 
 
 def safe_points(
     candidates: Candidates,
     squares: Candidates,
     sides: tuple[float, float],
-    conditions: Sequence[Condition],
+    requirements: Sequence[Requirement],
     tail: float,
 ) -> Ints:
-    """The points at which all conditions hold in the population, with a chance of at most `tail` that any does not.
+    """The points at which all requirements hold in the population, with a chance of at most `tail` that any does not.
 
     `squares` has the sums of squared weights, and `sides` the numbers of positive and of negative rows.
     """
     points = _spread_over(len(candidates), _SAFE_GRID)
     safe = np.ones(len(points), dtype=np.bool_)
-    for condition in conditions:
+    for requirement in requirements:
         counts = candidates.counts(points)
-        binomial = Binomial.of_counts(partial(parts_at, condition.metric), counts, squares.counts(points))
-        safe &= _shown(condition, binomial, sides, tail / len(conditions))
+        binomial = Binomial.of_counts(partial(_share, requirement.metric), counts, squares.counts(points))
+        whole = candidates.positives + candidates.negatives if requirement.metric.is_amount else 1
+        safe &= _shown(requirement, binomial, whole, sides, tail / len(requirements))
     return points[safe]
 
 
-def _shown(condition: Condition, binomial: Binomial, sides: tuple[float, float], tail: float) -> Bools:
-    """Fixed-sequence testing: start where the condition is easiest, and stop at the first failure.
+def _share(metric: Metric, counts: Counts) -> Any:
+    parts = parts_at(metric, counts)
+    return parts.share if isinstance(parts, Total) else parts
+
+
+def _shown(
+    requirement: Requirement, binomial: Binomial, whole: float, sides: tuple[float, float], tail: float
+) -> Bools:
+    """Fixed-sequence testing: start where the requirement is easiest, and stop at the first failure.
 
     Picking any threshold that passes its own test would be a search for luck. An order fixed in advance is not.
+    `whole` turns the share that is tested into what the requirement limits.
     """
 
     def passes(part: Binomial, level: float) -> Bools:
         bounds = part.bounds(level, strict=True)
-        return condition.holds(bounds.low if condition.is_floor else bounds.high)
+        return requirement.holds(whole * (bounds.low if requirement.is_floor else bounds.high))
 
     trials = binomial.hits + binomial.misses
     shown = np.zeros(len(trials), dtype=np.bool_)
-    direction = _direction(condition.metric) * (1 if condition.is_floor else -1)
-    if direction == 0:
+    if requirement.metric.trend is None:
         # F1 and accuracy peak in the middle, so there is no easiest end: a few points share the chance of error.
         tried = np.unique(np.linspace(0, len(trials) - 1, _UNORDERED_GRID).astype(np.intp))
         shown[tried] = passes(binomial[tried], tail / len(tried))
         return shown
-    order = np.arange(len(trials))[::direction]
-    if condition.metric.name in ("precision", "npv"):
+    easiest_at_the_top = (requirement.metric.trend == "falls") == requirement.is_floor
+    order = np.arange(len(trials))[:: 1 if easiest_at_the_top else -1]
+    if requirement.metric.among is not None:
         # The first few rows could not pass even if all were right, and would end the walk at once.
-        limit = condition.limit if condition.is_floor else 1 - condition.limit
+        limit = requirement.limit if requirement.is_floor else 1 - requirement.limit
         fewest = ceil(log(tail) / log(limit)) if 0 < limit < 1 else 1
-        quarter = sides[condition.metric.name == "npv"] / 4
+        quarter = sides[requirement.metric.among == "cleared"] / 4
         order = order[np.maximum.accumulate(trials[order] >= max(fewest, quarter) - 1e-9)]
     shown[order] = np.logical_and.accumulate(passes(binomial[order], tail))
     return shown
-
-
-def _direction(metric: Metric) -> int:
-    """1 if the metric tends to fall as the threshold does, -1 if it tends to rise, and 0 if neither."""
-    return {"precision": 1, "specificity": 1, "fnr": 1, "recall": -1, "npv": -1, "fpr": -1}.get(metric.name, 0)
 
 
 def _spread_over(size: int, count: int) -> Ints:

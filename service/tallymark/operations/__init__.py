@@ -9,13 +9,14 @@ from tallymark.limits import Limits
 from tallymark.operations.compare import compare
 from tallymark.operations.confusion import confusion
 from tallymark.operations.gate import gate
+from tallymark.operations.leaderboard import leaderboard
 from tallymark.operations.report import report
 from tallymark.operations.sweep import sweep
 from tallymark.schemas.requests import Request
 from tallymark.schemas.results import Result
 
 _BY_NAME: Mapping[str, Callable[[Columns, Any, Limits], Result]] = {
-    each.__name__: each for each in (confusion, report, sweep, compare, gate)
+    each.__name__: each for each in (confusion, report, sweep, compare, leaderboard, gate)
 }
 
 

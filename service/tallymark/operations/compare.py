@@ -7,17 +7,19 @@ from typing import Any
 import numpy as np
 
 from tallymark.columns import Columns
+from tallymark.columns.models import repeated_model
 from tallymark.core.evaluation import View, evaluate
 from tallymark.core.metrics import METRICS
 from tallymark.core.rows import Rows, are_right
 from tallymark.core.uncertainty.bounds import Spread
 from tallymark.errors import InputError
 from tallymark.limits import Limits
+from tallymark.operations.mistakes import changed_rows
 from tallymark.operations.scorecards import Scribe, display_names, envelope, skipped_scorecard
 from tallymark.operations.select_metrics import make_plan
 from tallymark.operations.slicing import slices_of
 from tallymark.operations.warnings import cautions
-from tallymark.schemas.options import CompareOptions
+from tallymark.schemas.options import BaselineOptions, CompareOptions
 from tallymark.schemas.results import Comparison, PairedTest
 from tallymark.schemas.roles import BASELINE
 from tallymark.validation import prepare
@@ -34,11 +36,23 @@ def require_baseline(columns: Columns) -> None:
         )
 
 
+def two_models(rows: Rows, options: BaselineOptions) -> dict[str, Any]:
+    """The fields that tell the candidate from the baseline, if there is one."""
+    if len(rows.models) < 2:
+        return {}
+    candidate, baseline = rows.models
+    if options.model_names and options.model_names[0] == options.model_names[1]:
+        raise repeated_model(options.model_names[0])
+    own = {} if options.baseline_threshold is None else {"threshold": candidate.threshold}
+    return own | {"model_names": options.model_names, "baseline_threshold": baseline.threshold}
+
+
 def compare(columns: Columns, options: CompareOptions, limits: Limits) -> Comparison:
     require_baseline(columns)
     prepared = prepare(columns, options, limits)
     rows = prepared.rows
     plan = make_plan(rows, options, limits)
+    changed = changed_rows(prepared, columns, options.worst) if options.worst else {}
     views = evaluate(rows, plan)
     scribe = Scribe(options.confidence, display_names(rows, views[2].reported, options), options.calibration_bins)
 
@@ -65,7 +79,9 @@ def compare(columns: Columns, options: CompareOptions, limits: Limits) -> Compar
     return Comparison.model_validate(
         {
             **envelope(prepared, notes),
+            **two_models(rows, options),
             **whole,
+            **changed,
             "confidence": options.confidence,
             "tests": tests,
             "slices": slices or None,

@@ -7,14 +7,16 @@ import numpy as np
 
 from tallymark.core.arrays import are_probabilities
 from tallymark.core.estimates import Plan
-from tallymark.core.metrics import METRICS, NAMES
+from tallymark.core.metrics import CHECKABLE, METRICS
 from tallymark.core.metrics.definition import Metric
+from tallymark.core.metrics.of_decisions import cost
 from tallymark.core.metrics.of_labels import ORDERED
 from tallymark.core.rows import Rows
-from tallymark.errors import InputError
+from tallymark.errors import InputError, listing
 from tallymark.limits import Limits
 from tallymark.operations.work import check_work, work
 from tallymark.schemas.options import MetricOptions
+from tallymark.validation.costs import no_costs
 
 # Probabilities saved to two decimals add up to 1 only roughly.
 _SUM_TOLERANCE = 0.03
@@ -33,6 +35,13 @@ def obstacle(metric: Metric, rows: Rows, options: MetricOptions) -> InputError |
         return InputError(
             "option_required", f"{name} needs the option {metric.option}. Set it.", options=[metric.option]
         )
+    if metric is cost and rows.costs is None:
+        return no_costs()
+    if metric is cost and rows.positive is None:
+        detail = (
+            f"cost is that of one class's misses and false alarms. Set pos_label to one of {listing(rows.classes)}."
+        )
+        return InputError("pos_label_required", detail, options=["pos_label"])
     for model in rows.models:
         role = model.scores_name
         if metric.from_scores and model.scores is None:
@@ -60,13 +69,13 @@ def obstacle(metric: Metric, rows: Rows, options: MetricOptions) -> InputError |
 
 def named_metrics(names: Sequence[str], rows: Rows) -> list[Metric]:
     for name in names:
-        if NAMES[name].average == "samples" and rows.task != "multilabel":
+        if CHECKABLE[name].average == "samples" and rows.task != "multilabel":
             raise InputError("metric_not_applicable", f"{name} is for multilabel tasks only. Use another average.")
-    return list(dict.fromkeys(NAMES[name].metric for name in names))
+    return list(dict.fromkeys(CHECKABLE[name].metric for name in names))
 
 
 def asked_by_default(options: MetricOptions) -> list[Metric]:
-    """Setting beta, k or calibration_bins is taken as asking for the metrics that use it."""
+    """Setting beta, k, at or calibration_bins is taken as asking for the metrics that use it."""
     asked = [each for each in METRICS.values() if each.default or (each.option and _is_set(each.option, options))]
     return asked if options.calibration_bins is None else [*asked, METRICS["ece"]]
 
@@ -76,6 +85,10 @@ def default_metrics(rows: Rows, options: MetricOptions) -> list[Metric]:
     asked = [metric for metric in asked_by_default(options) if scored or not metric.from_scores]
     asked += [METRICS["ece"]] if rows.models[0].has_confidences else []
     found = [metric for metric in asked if obstacle(metric, rows, options) is None]
+    if rows.costs is not None:
+        if error := obstacle(cost, rows, options):
+            raise error
+        found.append(cost)
     if not found:
         raise InputError(
             "threshold_required",
@@ -93,6 +106,7 @@ def plan_of(metrics: Sequence[Metric], options: MetricOptions, *, intervals: boo
         options.k or 1,
         intervals,
         options.seed,
+        at=options.at or 0.0,
     )
 
 

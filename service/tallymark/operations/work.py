@@ -43,3 +43,8 @@ def work(rows: Rows, plan: Plan, groups: Sequence[int] = ()) -> float:
             per_cell = 3 + (metrics + entries / cells if entries else 0)
             total += replicates(drawn // count + classes) * models * (drawn * per_cell + count * classes * metrics / 2)
     return total
+
+
+def work_of_pairs(rows: Rows) -> float:
+    """To take the difference of every two models in one value."""
+    return len(rows.models) * (len(rows.models) - 1) / 2 * (_WORK_PER_SLICE + len(rows))

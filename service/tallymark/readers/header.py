@@ -44,6 +44,17 @@ class Header:
             raise InputError("ambiguous_column", f"{message} Give each column its own name.", [Fault(message, name)])
         return places[0] if places else None
 
+    def matching(self, pattern: str) -> dict[str, int]:
+        """The columns that a name with one * stands for, each under what the * matched."""
+        before, star, after = pattern.strip().partition("*")
+        shape = re.compile(f"{re.escape(before)}(.+){re.escape(after)}", re.DOTALL)
+        members = [
+            (found[1], at) for at, name in enumerate(self.names) if star and (found := shape.fullmatch(name.strip()))
+        ]
+        if len(dict(members)) < len(members):
+            raise InputError("ambiguous_column", f"Two columns of {quote(pattern)} have one name. Rename one.")
+        return dict(members)
+
     def family(self, name: str) -> dict[str, int] | None:
         """Columns such as y_score[cat] and y_score[dog], which stand together for y_score."""
         members = [

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from math import isfinite
 from typing import Any
 
-from tallymark.core.metrics import NAMES
+from tallymark.core.metrics import CHECKABLE
 from tallymark.errors import Fault, InputError, quote, suggestion
 
 SIZES = ("rows", "support")
@@ -23,7 +23,7 @@ _QUOTED = r"""\"[^"]*"|'[^']*'"""
 @dataclass(frozen=True)
 class Check:
     text: str
-    # One of SIZES, or a key of NAMES.
+    # One of SIZES, or a key of CHECKABLE.
     name: str
     comparison: str
     limit: float
@@ -83,13 +83,13 @@ def parse_check(text: str) -> Check:
     reader = _Reader(text)
     delta = reader.take(r"delta\s*\(") is not None
     name = reader.need(r"\w+", "a metric").lower()
-    if name not in NAMES and name not in SIZES:
-        raise reader.refuse(f"there is no metric {quote(name)}.{suggestion(name, [*NAMES, *SIZES, 'delta'])}")
+    if name not in CHECKABLE and name not in SIZES:
+        raise reader.refuse(f"there is no metric {quote(name)}.{suggestion(name, [*CHECKABLE, *SIZES, 'delta'])}")
     if delta and name in SIZES:
         raise reader.refuse(f"both models have the same {name}, so it has no delta.")
     label = None
     if reader.take(r"\["):
-        if name != "support" and (name == "rows" or NAMES[name].average or not NAMES[name].metric.per_class):
+        if name != "support" and (name == "rows" or CHECKABLE[name].average or not CHECKABLE[name].metric.per_class):
             raise reader.refuse(f"{name} has one value for all classes. Remove the class in brackets.")
         label = reader.need(rf"(?:{_QUOTED})(?=\s*])|[^]]+", "a class, or * for every class").strip()
         reader.need(r"]", "a closing ]")
@@ -99,8 +99,8 @@ def parse_check(text: str) -> Check:
     limit = float(reader.need(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?", "a number"))
     if not isfinite(limit):
         raise reader.refuse("the number is too large.")
-    if name in NAMES and not delta and not NAMES[name].metric.low <= limit <= NAMES[name].metric.high:
-        metric = NAMES[name].metric
+    if name in CHECKABLE and not delta and not CHECKABLE[name].metric.low <= limit <= CHECKABLE[name].metric.high:
+        metric = CHECKABLE[name].metric
         raise reader.refuse(f"{name} lies from {metric.low:g} to {metric.high:g}. Give a limit in that range.")
     by = _unquoted(reader.need(r".+", "a column").strip()) if reader.take(r"by\b") else None
     reader.need(r"$", "'by' and a column, or the end")

@@ -6,6 +6,7 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import Any
 
+from tallymark.core.buckets import split_name
 from tallymark.errors import InputError
 from tallymark.schemas import options as o
 from tallymark.schemas import results as r
@@ -30,7 +31,7 @@ class Kind:
     @cached_property
     def column_keys(self) -> tuple[str, ...]:
         """Unused columns are accepted, so that one body serves several routes. Slices would go unanswered."""
-        return tuple(name for name in ROLES if name != "slices" or name in self.roles)
+        return tuple(name for name in ROLES if name not in ("slices", "models") or name in self.roles)
 
     @cached_property
     def keys(self) -> tuple[str, ...]:
@@ -72,6 +73,15 @@ class Spec:
         return self.options.lists_rows or "id" in self.names or getattr(self.options, "strict", False)
 
     @property
+    def needs_all_rows(self) -> str | None:
+        """What keeps the rows from being judged a batch at a time, if anything does."""
+        if isinstance(self.options, o.LeaderboardOptions):
+            return "A leaderboard"
+        if any(split_name(name)[1] == "quartile" for name in self.slice_names):
+            return "A slice by quartile"
+        return "worst" if self.options.lists_rows and "id" in self.roles else None
+
+    @property
     def slice_names(self) -> list[str]:
         """The columns of a table to slice by: those named, and those after `by` in a check."""
         checks = self.options.parsed_checks if isinstance(self.options, o.GateOptions) else []
@@ -87,6 +97,7 @@ KINDS: Mapping[str, Kind] = MappingProxyType(
             Kind("report", "How good is the model, overall, by class and by slice?", o.ReportOptions, r.Report),
             Kind("sweep", "Which threshold should I use?", o.SweepOptions, r.Sweep),
             Kind("compare", "Is the candidate better than the baseline?", o.CompareOptions, r.Comparison),
+            Kind("leaderboard", "Which model is best, and is its lead real?", o.LeaderboardOptions, r.Leaderboard),
             Kind("gate", "May the model ship?", o.GateOptions, r.Gate, o.GateOutput),
         )
     }

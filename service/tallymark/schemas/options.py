@@ -67,7 +67,7 @@ ColumnNames: type[Strict] = create_model(
     "ColumnNames",
     __base__=Strict,
     __doc__="Where a table keeps each column.",
-    **{name: _names_field(role) for name, role in ROLES.items()},
+    **{name: _names_field(role) for name, role in ROLES.items() if role.holds != "models"},
 )
 
 
@@ -223,7 +223,16 @@ class CompareOptions(BaselineOptions, ReportOptions):
     confidence: Confidence = Field(0.95, description="The level of the intervals.")
 
 
+class Entrant(Strict):
+    """One of a leaderboard's `models`, without its columns."""
+
+    name: ModelName
+    threshold: float | None = Field(None, description="Its own threshold. By default, the request's.")
+
+
 class LeaderboardOptions(MetricOptions, ThresholdOptions):
+    model_pred: list[str] = Field([], description="Columns of a table, each a model's labels. * matches many.")
+    model_score: list[str] = Field([], description="Columns of a table, each a model's scores. * matches many.")
     rank_by: MetricName | None = Field(
         None, description="By default f1, or f1_macro with no positive class, or ROC AUC with scores alone."
     )

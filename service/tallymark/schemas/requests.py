@@ -20,14 +20,16 @@ from pydantic import (
 )
 
 from tallymark.columns import Columns, from_json, from_python
+from tallymark.columns.buckets import with_buckets_by_key
 from tallymark.columns.builders import Budget
 from tallymark.columns.cells import read_cells
 from tallymark.columns.checks import check_cells, check_lengths
+from tallymark.columns.models import default_names, listed_models, with_models
 from tallymark.columns.repeats import with_ids_checked
 from tallymark.errors import InputError
 from tallymark.limits import Limits, read_limits
 from tallymark.schemas.jobs import KINDS, Kind, Spec
-from tallymark.schemas.options import LABEL_SCHEMA, Options, Output
+from tallymark.schemas.options import LABEL_SCHEMA, BaselineOptions, GateOptions, Options, Output
 from tallymark.schemas.roles import ROLES, Holds, Role
 
 _NUMBER = {"type": "number"}
@@ -53,6 +55,8 @@ def _column(value: Any, info: ValidationInfo) -> Any:
     """From JSON that is yet to be decoded, from Python values, or from a column that a reader has built."""
     if value is None:
         return None
+    if info.field_name == "models":
+        return listed_models(value, _context(info).budget)
     source = from_json if isinstance(value, msgspec.Raw) else from_python
     try:
         return source.column_of(ROLES[info.field_name or ""], value, _context(info).budget)
@@ -75,16 +79,18 @@ class Request(Options, Output):
     def _check_columns(self, info: ValidationInfo) -> Self:
         context = _context(info)
         given = {name: column for name in self.kind.roles if (column := getattr(self, name)) is not None}
-        slices = given.pop("slices", {})
+        slices, listed = given.pop("slices", {}), given.pop("models", None)
         columns = replace(
             context.read, by_name={**context.read.by_name, **given}, slices={**context.read.slices, **slices}
         )
         if "y_true" not in given:
             raise _no_truth()
+        columns = with_models(columns, listed, self, context.budget.limits)
         columns = read_cells(with_ids_checked(columns, self), self)
         check_lengths(columns, context.budget.limits)
         check_cells(columns if self.missing == "drop" else columns.without(columns.unused_by(self)), self)
-        self._columns = columns
+        checks = self.parsed_checks if isinstance(self, GateOptions) else []
+        self._columns = with_buckets_by_key(columns, slices, [check.by for check in checks if check.by])
         return self
 
     @property
@@ -95,6 +101,11 @@ class Request(Options, Output):
 def _field(role: Role) -> tuple[Any, Any]:
     array = {"type": "array", "items": _ITEMS.get(role.holds, LABEL_SCHEMA)}
     schema = {"type": "object", "additionalProperties": array} if role.holds == "slices" else array
+    if role.holds == "models":
+        own = {name: {"type": "array", "items": _ITEMS[ROLES[name].holds]} for name in ("y_pred", "y_score")}
+        own |= {"name": {"type": "string"}, "threshold": _NUMBER}
+        entry = {"type": "object", "properties": own, "required": ["name"], "additionalProperties": False}
+        schema = {"type": "array", "items": entry}
     column = Annotated[Any, PlainValidator(_column), WithJsonSchema(schema)]
     return column, Field(... if role.name == "y_true" else None, description=role.about_values)
 
@@ -117,6 +128,7 @@ ConfusionRequest = REQUESTS["confusion"]
 ReportRequest = REQUESTS["report"]
 SweepRequest = REQUESTS["sweep"]
 CompareRequest = REQUESTS["compare"]
+LeaderboardRequest = REQUESTS["leaderboard"]
 GateRequest = REQUESTS["gate"]
 
 
@@ -130,6 +142,8 @@ def build_request(
         **{name: getattr(group, name) for group in (spec.options, spec.output) for name in group.model_fields_set},
         **{name: columns[name] for name in spec.roles if columns.get(name) is not None},
     }
+    if isinstance(spec.options, BaselineOptions) and (names := default_names(spec, context.read)):
+        payload.setdefault("model_names", names)
     if "y_true" not in payload:
         raise _no_truth()
     try:

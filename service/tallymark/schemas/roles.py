@@ -6,7 +6,7 @@ from types import MappingProxyType
 from typing import Literal
 
 # Keys say which rows belong together. Ids are seldom repeated, and are not turned into text until they are shown.
-Holds = Literal["labels", "scores", "amounts", "keys", "ids", "slices"]
+Holds = Literal["labels", "scores", "amounts", "keys", "ids", "slices", "models"]
 CANDIDATE, BASELINE = "candidate", "baseline"
 
 
@@ -80,6 +80,25 @@ _ALL = (
         "Column that says which rows belong together, such as those of one patient.",
         found_as=("tally_group",),
     ),
+    *(
+        Role(
+            f"cost_{kind}_by",
+            "amounts",
+            f"Multiplies the cost of a {mistake} on each row.",
+            f"Column that multiplies the cost of a {mistake}, row by row.",
+            read_by=("report", "sweep", "leaderboard", *_PAIRED),
+            found_as=(),
+        )
+        for kind, mistake in (("fp", "false alarm"), ("fn", "miss"))
+    ),
+    Role(
+        "models",
+        "models",
+        "The models to rank, each with a name, y_pred or y_score, and perhaps its own threshold.",
+        read_by=("leaderboard",),
+        found_as=(),
+        tallied=False,
+    ),
     Role("id", "ids", "Names rows in worst.", "Column that joins files, and names rows in worst.", tallied=False),
     Role(
         "slices",
@@ -95,3 +114,11 @@ ROLES: Mapping[str, Role] = MappingProxyType({role.name: role for role in _ALL})
 ROUNDED = Role("scores_rounded", "keys")
 # And with this one, the largest weight among the rows that it merged. 0 means the row's own weight.
 MAX_MERGED = Role("tally_max_weight", "amounts")
+
+# The options model_pred and model_score name columns of which each is a model, and so a role of its own.
+MODEL_COLUMNS = (Role("model_pred", "labels", model="each"), Role("model_score", "scores", model="each"))
+
+
+def roles_of_model(name: str) -> tuple[Role, Role]:
+    """Those of a leaderboard's model: its predictions, and its scores."""
+    return Role(f"{name}.y_pred", "labels", model=name), Role(f"{name}.y_score", "scores", model=name)

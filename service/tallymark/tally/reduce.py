@@ -95,6 +95,8 @@ def _keys(columns: Columns) -> list[Numbers]:
     for scores in columns.holding("scores").values():
         # As bits, every missing score equals every other.
         keys.extend(np.where(np.isnan(scores.values), np.nan, scores.values + 0.0).view(np.int64).T)
+    for amounts in columns.without(["sample_weight", "sample_count"]).holding("amounts").values():
+        keys.append(np.where(np.isnan(amounts), np.nan, amounts + 0.0).view(np.int64))
     # Rows that add nothing stay apart from those that do. They still name classes, or count as dropped.
     if (weight := columns.sample_weight) is not None:
         keys.append(np.nan_to_num(np.sign(weight), nan=-1).astype(np.int8))

@@ -51,7 +51,7 @@ def prepare(columns: Columns, options: Options, limits: Limits) -> Prepared:
         columns = columns.without(unused)
     if columns.rounded:
         columns = on_grid(columns)
-    if len(columns) > _FEW_ROWS and (counted := collapse(columns)) is not None:
+    if len(columns) > _FEW_ROWS and not options.lists_rows and (counted := collapse(columns)) is not None:
         try:
             return _prepare(counted, unused, options, limits)
         except InputError as error:

@@ -8,8 +8,9 @@ import numpy as np
 
 from tallymark.columns import Columns
 from tallymark.core.arrays import Ints, code_type
+from tallymark.core.buckets import in_slice_order
 from tallymark.core.columns import LabelLists, Labels
-from tallymark.core.labels import Spelling, canonical, in_order, is_fraction, usual_pair
+from tallymark.core.labels import Spelling, canonical, is_fraction, usual_pair
 from tallymark.core.rows import Answers, LabelSets
 from tallymark.errors import InputError, quote
 from tallymark.limits import ENV_PREFIX, Limits
@@ -165,7 +166,7 @@ def encode_slices(columns: Columns, options: Options, limits: Limits) -> dict[st
     encoded, total = {}, 0
     for name, column in columns.slices.items():
         found = _canonical(columns, name, column, options, limits)
-        values = in_order(set(found.values()) - {""}) + [""] * ("" in found.values())
+        values = in_slice_order(name, set(found.values()) - {""}) + [""] * ("" in found.values())
         total += len(values)
         limits.check("max_slices", total, "slices", f"Group the values of {quote(name)}")
         numbers = {value: number for number, value in enumerate(values)}

@@ -10,16 +10,16 @@ from tallymark.core.labels import in_order, usual_pair
 from tallymark.core.rows import Model, Rows, Task
 from tallymark.errors import InputError, Note, Notes, listing, quote, suggestion
 from tallymark.limits import Limits
-from tallymark.schemas.options import Options, SweepOptions, ThresholdOptions
-from tallymark.schemas.roles import BASELINE
+from tallymark.schemas.options import BaselineOptions, Options, SweepOptions, ThresholdOptions
 from tallymark.validation.classes import Vocabulary
+from tallymark.validation.costs import costs_of
 from tallymark.validation.doubts import label_doubts, score_doubts
 from tallymark.validation.scores import with_predictions, with_scores
 
 
 def build_rows(words: Vocabulary, columns: Columns, options: Options, limits: Limits, notes: Notes) -> Rows:
     sources = columns.models
-    if not sources or sources[0].model == BASELINE:
+    if not sources or sources[0].predicted == "baseline_pred":
         needed = ["y_score"] if isinstance(options, SweepOptions) else ["y_pred", "y_score"]
         detail = f"There is nothing to judge y_true against. Send {' or '.join(needed)}."
         raise InputError("missing_column", detail, options=needed)
@@ -70,7 +70,7 @@ def build_rows(words: Vocabulary, columns: Columns, options: Options, limits: Li
     from_scores = [each.scores for each in sources if columns.get(each.predicted) is None]
 
     # One class's scores, cut at a threshold, can only say "this class" or "not this class".
-    cut = threshold is not None or isinstance(options, SweepOptions)
+    cut = threshold is not None or bool(columns.thresholds) or isinstance(options, SweepOptions)
     two_sided = task == "binary" or any(len(scored[role]) == 1 or (cut and positive) for role in from_scores)
     numbers = None
     if task != "multilabel" and two_sided and (len(known) > 2 or (len(known) == 1 and scored)):
@@ -107,17 +107,37 @@ def build_rows(words: Vocabulary, columns: Columns, options: Options, limits: Li
                 model, columns.get(score).values, [numbers[each] for each in scored[score]], rows, options
             )
         if model.predicted is None and isinstance(options, ThresholdOptions):
-            model = with_predictions(model, rows, threshold, notes)
+            model = with_predictions(model, rows, columns.thresholds.get(name, threshold), notes)
         models.append(model)
-    if threshold is not None and all(model.threshold is None for model in models):
-        reason = "y_pred is given" if not from_scores else "the highest score wins unless pos_label is set"
-        notes["threshold_ignored"] = f"The threshold was not used, because {reason}."
-    rows = replace(rows, models=tuple(models))
+    notes.update(_threshold_notes(models, columns, options, threshold))
+    rows = replace(rows, models=tuple(models), costs=costs_of(columns, options))
     meant = {*(labels or ()), *(words.names(options.score_labels, "score_labels") or ()), *filter(None, [positive])}
     named = all(each.names for each in columns.holding("scores").values())
     notes.update(label_doubts(words, rows, options, meant))
     notes.update(score_doubts(rows, options, order_is_stated=bool(named or options.score_labels or words.indicators)))
     return rows
+
+
+def _threshold_notes(models: list[Model], columns: Columns, options: Options, threshold: float | None) -> Notes:
+    found: Notes = {}
+    sharing = [model for model in models if model.name not in columns.thresholds]
+    cut = [model for model in sharing if model.threshold is not None]
+    unused = {
+        f"The threshold of {quote(model.name)}": [model]
+        for model in models
+        if model.name in columns.thresholds and model.threshold is None
+    }
+    for what, whose in (unused | ({} if threshold is None or cut else {"The threshold": sharing})).items():
+        reason = "every model has its own" if not whose else "y_pred is given"
+        reason = "the highest score wins unless pos_label is set" if any(m.cut_from_scores for m in whose) else reason
+        found["threshold_ignored"] = f"{what} was not used, because {reason}."
+    if threshold is not None and len(cut) > 1 and isinstance(options, BaselineOptions):
+        found["shared_threshold"] = Note(
+            f"Both models were cut at {threshold:g}, which is fair only if their scores are on one scale. "
+            "Set baseline_threshold to give the baseline its own.",
+            ["baseline_threshold"],
+        )
+    return found
 
 
 def _with_invalid_class(rows: Rows, seen: set[int]) -> Rows:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import NamedTuple
 
-from tallymark.core.metrics import of_labels, of_ranking, of_scores
+from tallymark.core.metrics import of_decisions, of_labels, of_operating_points, of_ranking, of_scores
 from tallymark.core.metrics.definition import Metric
 
 AVERAGES = ("macro", "micro", "weighted", "samples")
@@ -12,7 +12,7 @@ AVERAGES = ("macro", "micro", "weighted", "samples")
 METRICS: Mapping[str, Metric] = MappingProxyType(
     {
         each.name: each
-        for module in (of_labels, of_ranking, of_scores)
+        for module in (of_labels, of_decisions, of_ranking, of_operating_points, of_scores)
         for each in vars(module).values()
         if isinstance(each, Metric)
     }
@@ -38,4 +38,9 @@ NAMES: Mapping[str, Named] = MappingProxyType(
         for name in (metric.name, *metric.aliases)
         for average in (None, *(AVERAGES if metric.per_class else ()))
     }
+)
+
+# What a check or a requirement may limit.
+CHECKABLE: Mapping[str, Named] = MappingProxyType(
+    {**NAMES, **{name: Named(metric) for name, metric in of_decisions.COUNTS.items()}}
 )

@@ -15,6 +15,7 @@ class Source(Enum):
 
     COUNTS = "one class's four counts"
     AGREEMENT = "the counts of all classes"
+    PRICED_COUNTS = "the positive class's four counts, in which a row counts as what a mistake on it costs"
     CURVE = "one class's ranked scores"
     SCORED_ROWS = "the scores of all classes"
 
@@ -41,6 +42,16 @@ class Ratio(NamedTuple):
         return divide(self.top.value, self.bottom.value)
 
 
+class Total(NamedTuple):
+    """A count, kept as a share of all the rows so that it can have that share's bounds."""
+
+    share: Proportion
+
+    @property
+    def value(self) -> Floats:
+        return self.share.hits
+
+
 class Plain(NamedTuple):
     value: Floats
 
@@ -52,16 +63,22 @@ class Metric:
     compute: Callable[..., Any]
     source: Source
     formula: str
-    better: Literal["higher", "lower"] = "higher"
+    better: Literal["higher", "lower", "neither"] = "higher"
     low: float = 0.0
     high: float = 1.0
     aliases: tuple[str, ...] = ()
     default: bool = False
     # What stands in for 0/0. The choices follow scikit-learn.
     when_undefined: Literal["zero_division", "zero", "null"] = "zero_division"
-    option: Literal["beta", "k", "invalid_as_wrong"] | None = None
+    option: Literal["beta", "k", "at", "invalid_as_wrong"] | None = None
     multilabel: bool = True
     probabilities: bool = False
+    # Which way it tends to go as the threshold is lowered. None for one that peaks in the middle, as F1 does.
+    trend: Literal["rises", "falls"] | None = None
+    # Set for a share of the rows on one side of the threshold, which are few when the threshold is extreme.
+    among: Literal["flagged", "cleared"] | None = None
+    # Whether it is a sum over the rows, which grows with their number.
+    is_amount: bool = False
 
     @cached_property
     def per_class(self) -> bool:

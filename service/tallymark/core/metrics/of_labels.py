@@ -11,13 +11,13 @@ from tallymark.core.metrics.definition import Plain, Proportion, Ratio, Source, 
 COUNTS, AGREEMENT = Source.COUNTS, Source.AGREEMENT
 
 
-@metric(COUNTS, "tp / (tp + fp)", default=True, aliases=("ppv",))
+@metric(COUNTS, "tp / (tp + fp)", default=True, aliases=("ppv",), trend="falls", among="flagged")
 def precision(c: Counts) -> Proportion:
     """Share of the predicted positives that are real."""
     return Proportion(c.tp, c.fp)
 
 
-@metric(COUNTS, "tp / (tp + fn)", default=True, aliases=("sensitivity", "tpr"))
+@metric(COUNTS, "tp / (tp + fn)", default=True, aliases=("sensitivity", "tpr"), trend="rises")
 def recall(c: Counts) -> Proportion:
     """Share of the real positives that were found."""
     return Proportion(c.tp, c.fn)
@@ -29,13 +29,13 @@ def f1(c: Counts) -> Proportion:
     return Proportion(2 * c.tp, c.fp + c.fn)
 
 
-@metric(COUNTS, "tn / (tn + fp)", default=True, aliases=("tnr",))
+@metric(COUNTS, "tn / (tn + fp)", default=True, aliases=("tnr",), trend="falls")
 def specificity(c: Counts) -> Proportion:
     """Share of the real negatives that were cleared: the recall of the negative class."""
     return Proportion(c.tn, c.fp)
 
 
-@metric(COUNTS, "tn / (tn + fn)", default=True)
+@metric(COUNTS, "tn / (tn + fn)", default=True, trend="rises", among="cleared")
 def npv(c: Counts) -> Proportion:
     """Share of the predicted negatives that are real: the precision of the negative class."""
     return Proportion(c.tn, c.fn)
@@ -53,13 +53,13 @@ def jaccard(c: Counts) -> Proportion:
     return Proportion(c.tp, c.fp + c.fn)
 
 
-@metric(COUNTS, "fp / (fp + tn)", better="lower")
+@metric(COUNTS, "fp / (fp + tn)", better="lower", trend="rises")
 def fpr(c: Counts) -> Proportion:
     """Share of the real negatives that raised a false alarm."""
     return Proportion(c.fp, c.tn)
 
 
-@metric(COUNTS, "fn / (fn + tp)", better="lower")
+@metric(COUNTS, "fn / (fn + tp)", better="lower", trend="falls")
 def fnr(c: Counts) -> Proportion:
     """Share of the real positives that were missed."""
     return Proportion(c.fn, c.tp)

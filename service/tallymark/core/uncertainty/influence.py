@@ -84,9 +84,12 @@ def of_ranking(scores: Floats, positive: Bools, rows: Rows, plan: Plan) -> tuple
         if places is None
         else [_Side.of(where, places, rows, scale) for where, scale in zip((positive, ~positive), scales, strict=True)]
     )
+    if sides and curve.positives and any(metric.option == "at" for metric in plan.metrics):
+        units = curve.positives / sides[0].effective_rows, curve.negatives / (sides[1].effective_rows or 1)
+        curve = replace(curve, units=(float(units[0]), float(units[1])))
     found = {}
     for metric in plan.metrics:
-        ranked = metric.compute(curve, plan.k)
+        ranked = metric.compute(curve, plan.setting(metric))
         wanted = sides and not np.isnan(ranked.value)
         found[metric] = _with_influence(metric, ranked, curve, sides, rows, plan) if wanted else Linear(ranked.value)
     return observed, found

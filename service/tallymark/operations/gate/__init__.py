@@ -7,11 +7,11 @@ from typing import Any
 from tallymark.columns import Columns
 from tallymark.core.estimates import Plan
 from tallymark.core.evaluation import View, evaluate
-from tallymark.core.metrics import NAMES
+from tallymark.core.metrics import CHECKABLE
 from tallymark.core.rows import Rows
 from tallymark.errors import Note, Notes, listing, quote, suggestion
 from tallymark.limits import Limits
-from tallymark.operations.compare import require_baseline
+from tallymark.operations.compare import require_baseline, two_models
 from tallymark.operations.gate.measurements import Evidence, Item
 from tallymark.operations.gate.verdicts import SHOWN_CONFIDENCE, Judge
 from tallymark.operations.scorecards import envelope
@@ -39,7 +39,8 @@ def gate(columns: Columns, options: GateOptions, limits: Limits) -> Gate:
             return {"verdict": "skipped", "value": None, "reason": reason}
         if item.check.name in SIZES:
             return judge.size(item.check, subject, evidence.size(item))
-        return judge.metric(item.check, subject, evidence.estimate(item), evidence.rounding_error(item))
+        found = judge.metric(item.check, subject, evidence.estimate(item), evidence.rounding_error(item))
+        return found | evidence.both_values(item)
 
     results = [_result(item, rows, outcome(item)) for item in items]
     results += [
@@ -52,7 +53,13 @@ def gate(columns: Columns, options: GateOptions, limits: Limits) -> Gate:
     verdict = "fail" if "fail" in verdicts else unsettled if "inconclusive" in verdicts else "pass"
     notes = evidence.notes() | _notes(items, results, options)
     judged = Gate.model_validate(
-        {**envelope(prepared, notes), "confidence": options.confidence, "verdict": verdict, "checks": results}
+        {
+            **envelope(prepared, notes),
+            **two_models(rows, options),
+            "confidence": options.confidence,
+            "verdict": verdict,
+            "checks": results,
+        }
     )
     return failed_on_doubts(judged) if options.strict else judged
 
@@ -122,7 +129,7 @@ def _labels(check: Check, prepared: Prepared, everything: View) -> Iterator[int 
             )
         yield rows.classes.index(label)
     elif check.name == "rows" or (
-        check.name != "support" and (NAMES[check.name].average or not NAMES[check.name].metric.per_class)
+        check.name != "support" and (CHECKABLE[check.name].average or not CHECKABLE[check.name].metric.per_class)
     ):
         yield None
     elif rows.positive is None:

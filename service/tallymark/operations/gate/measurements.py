@@ -7,7 +7,7 @@ import numpy as np
 
 from tallymark.core.estimates import Estimate, Plan
 from tallymark.core.evaluation import View, evaluate
-from tallymark.core.metrics import NAMES, Named
+from tallymark.core.metrics import CHECKABLE, Named
 from tallymark.core.rows import Rows
 from tallymark.errors import Notes
 from tallymark.limits import Limits
@@ -16,6 +16,7 @@ from tallymark.operations.warnings import cautions, uneven_weights
 from tallymark.operations.work import check_work, work
 from tallymark.schemas.checks import SIZES, Check
 from tallymark.schemas.options import GateOptions
+from tallymark.schemas.roles import BASELINE, CANDIDATE
 from tallymark.validation.rounding import roc_auc_error
 
 # A column and one of its values, or None for all rows.
@@ -44,7 +45,7 @@ class Evidence:
         }
         self.parts[None] = rows
         self._rounded = rounded
-        self._views: dict[tuple[Part, bool], View] = {}
+        self._views: dict[tuple[Part, bool], list[View]] = {}
         self._errors: dict[Part, float] = {}
         self._plans: dict[tuple[str | None, bool], Plan] = {}
         self._stood_in: dict[str, None] = {}
@@ -54,10 +55,10 @@ class Evidence:
             group = [check for check in measured if (check.by, check.delta) == (by, delta)]
             models = _models(rows, delta)
             for check in group:
-                if error := obstacle(NAMES[check.name].metric, models, options):
+                if error := obstacle(CHECKABLE[check.name].metric, models, options):
                     raise check.refuse(error.detail, error.code, error.options)
             plan = plan_of(named_metrics([check.name for check in group], rows), options, intervals=True)
-            self._plans[by, delta] = replace(plan, averages=any(NAMES[check.name].average for check in group))
+            self._plans[by, delta] = replace(plan, averages=any(CHECKABLE[check.name].average for check in group))
             groups = [] if by is None else [len(rows.slices[by].values)]
             total += work(models, plan, groups)
         check_work(total, limits)
@@ -67,11 +68,11 @@ class Evidence:
         return part.total if item.label is None else float(part.support[item.label])
 
     def estimate(self, item: Item) -> Estimate:
-        check, name = item.check, NAMES[item.check.name]
+        check, name = item.check, CHECKABLE[item.check.name]
         part = _models(self.parts[item.slice], check.delta)
         if (item.slice, check.delta) not in self._views:
-            self._views[item.slice, check.delta] = evaluate(part, self._plans[check.by, check.delta])[-1]
-        view = self._views[item.slice, check.delta]
+            self._views[item.slice, check.delta] = evaluate(part, self._plans[check.by, check.delta])
+        view = self._views[item.slice, check.delta][-1]
         unscored = name.metric.from_scores and item.label is not None and item.label not in part.scored_classes
         if unscored or name not in view.estimates:
             raise check.refuse(f"{name.key} needs a score column for each class that it covers.", "missing_column")
@@ -83,9 +84,16 @@ class Evidence:
         # A mean of nothing but stand-ins has checked nothing.
         return replace(estimate, undefined=np.asarray(estimate.undefined or share == 1))
 
+    def both_values(self, item: Item) -> dict[str, float]:
+        """For a delta check whose `estimate` has been taken: each model's own value, where it is defined."""
+        views = self._views[item.slice, True] if item.check.delta else []
+        each = (view.estimates[CHECKABLE[item.check.name]][() if item.label is None else item.label] for view in views)
+        both = zip((CANDIDATE, BASELINE), each, strict=False)
+        return {key: float(own.value) for key, own in both if not own.undefined and np.isfinite(own.value)}
+
     def rounding_error(self, item: Item) -> float:
         """The bound on ROC AUC. Other metrics of scores have none, and take it as a sign of how coarse the grid is."""
-        if not (self._rounded and NAMES[item.check.name].metric.from_scores):
+        if not (self._rounded and CHECKABLE[item.check.name].metric.from_scores):
             return 0.0
         if item.slice not in self._errors:
             self._errors[item.slice] = roc_auc_error(self.parts[item.slice])
@@ -93,7 +101,7 @@ class Evidence:
 
     def notes(self) -> Notes:
         rows, whole = self.parts[None], self._views.get((None, False))
-        found = uneven_weights(rows) | ({} if whole is None else cautions(whole, rows, intervals=False))
+        found = uneven_weights(rows) | ({} if whole is None else cautions(whole[0], rows, intervals=False))
         if self._stood_in:
             found["undefined_metric"] = (
                 f"Some of the values in {', '.join(self._stood_in)} divide by zero. They count as zero_division says."

@@ -57,7 +57,7 @@ def sweep(columns: Columns, options: SweepOptions, limits: Limits) -> Sweep:
         | (uneven_weights(rows) if plan.intervals else {})
     )
     return Sweep.model_validate(
-        {**envelope(prepared, notes), **top, "confidence": options.confidence, "objective": chooser.objective}
+        {**envelope(prepared, notes), **top, "confidence": options.confidence, "objective": chooser.objective.name}
     )
 
 

@@ -12,12 +12,13 @@ from tallymark.core.curves import Curve, rank
 from tallymark.core.estimates import Estimate, Plan, estimates_of, filled
 from tallymark.core.from_counts import from_counts
 from tallymark.core.from_scores import class_scores
-from tallymark.core.metrics import METRICS, NAMES, Named
+from tallymark.core.metrics import CHECKABLE, METRICS, Named
 from tallymark.core.metrics.definition import Metric
+from tallymark.core.metrics.of_decisions import cost
 from tallymark.core.rows import Rows, is_class
 from tallymark.core.thresholds import (
     Candidates,
-    Condition,
+    Requirement,
     best_point,
     can_be_shown_safe,
     parts_at,
@@ -29,12 +30,14 @@ from tallymark.limits import Limits
 from tallymark.operations.scorecards import Scribe, four_counts, numbers
 from tallymark.schemas.checks import parse_check
 from tallymark.schemas.options import SweepOptions
+from tallymark.validation.costs import no_costs
 
 _OF_FOUR_COUNTS = {
     name: each.metric
-    for name, each in NAMES.items()
+    for name, each in CHECKABLE.items()
     if not each.average and not each.metric.from_scores and name != "answer_rate"
 }
+_OBJECTIVES = {name: metric for name, metric in _OF_FOUR_COUNTS.items() if metric.better != "neither"}
 
 
 class Chooser:
@@ -49,11 +52,13 @@ class Chooser:
             scribe,
             limits,
         )
-        self.metric = _objective(options)
-        self.objective = self.metric.name if self.metric else "cost"
-        self.conditions = [_condition(text) for text in options.require]
-        deciding = [*([self.metric] if self.metric else []), *(condition.metric for condition in self.conditions)]
-        self.at_point = list(dict.fromkeys([*plan.metrics, *deciding]))
+        self.objective = _objective(options)
+        self.requirements = [_requirement(text) for text in options.require]
+        asked = dict.fromkeys([*plan.metrics, self.objective, *(each.metric for each in self.requirements)])
+        _check_costs(rows, wanted=cost in asked)
+        # A point has its counts as fields, and its cost is added apart, since it is no formula of those counts alone.
+        self.at_point = [metric for metric in asked if not metric.is_amount]
+        self.on_curve = [metric for metric in asked if metric in plan.metrics or metric is cost]
         if METRICS["fbeta"] in self.at_point and options.beta is None:
             raise InputError("option_required", "fbeta needs the option beta. Set it.", options=["beta"])
         self.whole = rows.weight is None and options.prevalence is None
@@ -72,13 +77,14 @@ class Chooser:
             )
         scales = raw.scales_for(self.options.prevalence)
         candidates = Candidates.on(raw.scaled(*scales), self.grid, self.plan.beta)
+        candidates = replace(candidates, costs=self.rows.costs, multiplied=self._multiplied(label, scales))
         squares = None if self.options.confidence is None else self._squares(label, raw, scales)
-        chosen = {"best": best_point(candidates, self._merit, self.conditions)}
+        chosen = {"best": best_point(candidates, self.objective, self.requirements)}
         if chosen["best"] is None:
             self.infeasible.append(self.rows.classes[label])
         elif self.grid is None and self._beaten_by_no_flags(candidates, chosen["best"]):
             self.better_unflagged.append(self.rows.classes[label])
-        if squares is not None and self.conditions:
+        if squares is not None and self.requirements:
             chosen["safe"] = self._safe(candidates, squares, raw)
             if chosen["safe"] is None:
                 self.unsafe.append(self.rows.classes[label])
@@ -89,17 +95,16 @@ class Chooser:
 
     def _beaten_by_no_flags(self, candidates: Candidates, best: int) -> bool:
         """Every candidate is some row's score, and so flags that row at least."""
-        tp, fp = (np.array([totals[best], 0]) for totals in (candidates.tp, candidates.fp))
-        return best_point(replace(candidates, thresholds=np.zeros(2), tp=tp, fp=fp), self._merit, self.conditions) == 1
+        return best_point(candidates.beside_no_flags(best), self.objective, self.requirements) == 1
 
-    def _cost(self, counts: Counts) -> Floats:
-        return (self.options.cost_fp or 0) * counts.fp + (self.options.cost_fn or 0) * counts.fn
-
-    def _merit(self, counts: Counts) -> Floats:
-        if self.metric is None:
-            return -self._cost(counts)
-        value: Floats = parts_at(self.metric, counts).value
-        return value if self.metric.better == "higher" else -value
+    def _multiplied(self, label: int, scales: tuple[float, float]) -> Candidates | None:
+        rows = self.rows
+        if rows.costs is None or not rows.costs.columns:
+            return None
+        positive = is_class(rows.truth, label)
+        mass = rows.costs.multipliers(positive) * (1 if rows.mass is None else rows.mass)
+        curve = rank(class_scores(rows.models[0], label), positive, mass)
+        return Candidates.on(curve.scaled(*scales), self.grid, self.plan.beta)
 
     def _squares(self, label: int, raw: Curve, scales: tuple[float, float]) -> Candidates:
         rows = self.rows
@@ -108,13 +113,13 @@ class Chooser:
         return Candidates.on(raw.scaled(scales[0] ** 2, scales[1] ** 2), self.grid, self.plan.beta)
 
     def _safe(self, candidates: Candidates, squares: Candidates, raw: Curve) -> int | None:
-        if not all(can_be_shown_safe(condition.metric) for condition in self.conditions):
+        if not all(can_be_shown_safe(each.metric) for each in self.requirements):
             return None
         assert self.options.confidence is not None
         share = float(raw.positives / (raw.positives + raw.negatives))
         sides = self.rows.total * share, self.rows.total * (1 - share)
-        points = safe_points(candidates, squares, sides, self.conditions, 1 - self.options.confidence)
-        return best_point(candidates, self._merit, self.conditions, points)
+        points = safe_points(candidates, squares, sides, self.requirements, 1 - self.options.confidence)
+        return best_point(candidates, self.objective, self.requirements, points)
 
     def _point(self, candidates: Candidates, squares: Candidates | None, point: int) -> dict[str, Any]:
         counts = candidates.counts(point)
@@ -128,12 +133,12 @@ class Chooser:
             self.at_point, self._estimates(counts, None if squares is None else squares.counts(point)), strict=True
         ):
             self.scribe.write(metric.name, estimate, [found])
-        if self.metric is None:
-            found["metrics"]["cost"] = float(self._cost(counts))
+        if self.rows.costs is not None:
+            found["metrics"]["cost"] = float(candidates.values([cost], point)[0])
         return found
 
     def _estimates(self, counts: Counts, squares: Counts | None) -> list[Estimate]:
-        if squares is None:
+        if squares is None or not self.at_point:
             return [
                 estimates_of(Named(metric), [parts_at(metric, counts).value], self.plan)[0] for metric in self.at_point
             ]
@@ -149,13 +154,10 @@ class Chooser:
         points = points_to_show(candidates, most, keep)[::-1]
         counts = candidates.counts(points)
         metrics = {}
-        for metric in self.plan.metrics:
-            raw = parts_at(metric, counts).value
+        for metric, raw in zip(self.on_curve, candidates.values(self.on_curve, points), strict=True):
             metrics[metric.name] = numbers(filled(metric, raw, self.plan))
             if np.isnan(raw).any():
                 self.scribe.undefined.setdefault(f"{metric.name} at some thresholds", {})
-        if self.metric is None:
-            metrics["cost"] = numbers(self._cost(counts))
         following = candidates.thresholds.take(points + 1, mode="clip")
         return {
             "thresholds": candidates.thresholds[points].tolist(),
@@ -170,15 +172,15 @@ class Chooser:
         if self.infeasible:
             problem = f"meets {wanted} and has" if wanted else "has"
             found["no_feasible_threshold"] = (
-                f"No threshold for {listing(self.infeasible)} {problem} a defined {self.objective}."
+                f"No threshold for {listing(self.infeasible)} {problem} a defined {self.objective.name}."
             )
         if self.better_unflagged:
             found["no_flags_is_better"] = (
-                f"For {listing(self.better_unflagged)}, flagging no row at all gives a better {self.objective} than "
-                "best does. Any threshold above the highest score does that."
+                f"For {listing(self.better_unflagged)}, flagging no row at all gives a better "
+                f"{self.objective.name} than best does. Any threshold above the highest score does that."
             )
         if unsupported := [
-            each.metric.name for each in self.conditions if self.unsafe and not can_be_shown_safe(each.metric)
+            each.metric.name for each in self.requirements if self.unsafe and not can_be_shown_safe(each.metric)
         ]:
             found["no_safe_threshold"] = (
                 f"{unsupported[0]} has no sound test across thresholds. Require a proportion, such as precision."
@@ -191,34 +193,38 @@ class Chooser:
         return found
 
 
-def _objective(options: SweepOptions) -> Metric | None:
-    """None stands for cost."""
-    costs = (options.cost_fp, options.cost_fn)
-    if options.objective == "cost":
-        if None in costs:
-            raise InputError(
-                "option_required",
-                "The objective cost needs both cost_fp and cost_fn. Set them.",
-                options=["cost_fp", "cost_fn"],
-            )
-        return None
-    if costs != (None, None):
-        raise InputError(
-            "conflicting_option",
-            "cost_fp and cost_fn would not be used. Set objective=cost, or leave them out.",
-            options=["objective=cost"],
-        )
-    if options.objective not in _OF_FOUR_COUNTS:
-        hint = suggestion(options.objective, [*_OF_FOUR_COUNTS, "cost"])
+def _objective(options: SweepOptions) -> Metric:
+    name = options.objective
+    if name in _OBJECTIVES:
+        return _OBJECTIVES[name]
+    if name in _OF_FOUR_COUNTS:
         raise InputError(
             "invalid_option",
-            f"The objective must be cost or a metric of the four counts, not {quote(options.objective)}.{hint}",
+            f"{name} is no objective: it can be made as high or as low as you like. Limit it in require.",
+            options=["objective", "require"],
         )
-    return _OF_FOUR_COUNTS[options.objective]
+    raise InputError(
+        "invalid_option",
+        f"The objective must be cost or a metric of the four counts, not {quote(name)}.{suggestion(name, _OBJECTIVES)}",
+    )
 
 
-def _condition(text: str) -> Condition:
+def _check_costs(rows: Rows, *, wanted: bool) -> None:
+    if wanted and rows.costs is None:
+        raise no_costs()
+    if not wanted and rows.costs is not None:
+        raise InputError(
+            "conflicting_option",
+            "cost_fp and cost_fn would not be used. Set objective=cost, name cost in metrics or require, "
+            "or leave them out.",
+            options=["objective=cost"],
+        )
+
+
+def _requirement(text: str) -> Requirement:
     check = parse_check(text)
     if check.name not in _OF_FOUR_COUNTS or check.label is not None or check.every_class or check.delta or check.by:
-        raise check.refuse("require takes a metric of the four counts and a limit, as in 'precision >= 0.9'.")
-    return Condition(_OF_FOUR_COUNTS[check.name], check.holds, check.is_floor, check.limit)
+        raise check.refuse(
+            "require takes a count, cost or a metric of the four counts, and a limit, as in 'precision >= 0.9'."
+        )
+    return Requirement(_OF_FOUR_COUNTS[check.name], check.holds, check.is_floor, check.limit)

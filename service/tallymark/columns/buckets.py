@@ -1,0 +1,75 @@
+"""Slice columns of dates or numbers, as the days, weeks, months or quartiles that their names ask for."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from math import isfinite
+from typing import Any
+
+import numpy as np
+
+from tallymark.columns import Columns
+from tallymark.core.arrays import sum_by
+from tallymark.core.buckets import Bucket, first_day, quartiles, split_name
+from tallymark.core.columns import Labels
+from tallymark.errors import quote
+
+
+def with_buckets(columns: Columns, names: Iterable[str]) -> Columns:
+    """`names` are the slices that still hold dates or numbers."""
+    gathered = {name: _gathered(columns, name, bucket) for name in names if (bucket := split_name(name)[1])}
+    return replace(columns, slices={**columns.slices, **gathered}) if gathered else columns
+
+
+def with_buckets_by_key(columns: Columns, keys: Iterable[str], checked: Iterable[str]) -> Columns:
+    """JSON and Python name a slice by its key, so `when:week` may be a key, or a check's word for the key `when`."""
+    sent = columns.slices
+    keys = [name for name in keys if _can_be_gathered(name, sent[name])]
+    derived = {name: sent[source] for name in checked if name not in sent and (source := split_name(name)[0]) in sent}
+    return with_buckets(replace(columns, slices={**sent, **derived}) if derived else columns, [*keys, *derived])
+
+
+def _can_be_gathered(name: str, column: Labels) -> bool:
+    bucket = split_name(name)[1]
+    return bucket is not None and any(_parser(bucket)(text) is not None for text in _texts(column).values())
+
+
+def _texts(column: Labels) -> dict[int, str]:
+    """By code, the values that some row has and that are not missing."""
+    return {code: text for code in column.used() if (text := (column.values[code] or "").strip())}
+
+
+def _parser(bucket: Bucket) -> Callable[[str], Any]:
+    return _number if bucket == "quartile" else lambda text: first_day(text, bucket)
+
+
+def _number(text: str) -> float | None:
+    try:
+        return number if isfinite(number := float(text)) else None
+    except ValueError:
+        return None
+
+
+def _gathered(columns: Columns, name: str, bucket: Bucket) -> Labels:
+    column, parse = columns.slices[name], _parser(bucket)
+    parsed = {code: parse(text) for code, text in _texts(column).items()}
+    if bad := [code for code, value in parsed.items() if value is None]:
+        what = "a number" if bucket == "quartile" else "a date such as 2025-12-31 or 2025-12-31T23:59:00Z"
+        raise columns.refuse(
+            "invalid_value",
+            name,
+            np.flatnonzero(np.isin(column.codes, bad)),
+            lambda row: f"{quote(column[row])} is not {what}",
+            f"The slice {quote(name)} needs that, or an empty cell.",
+        )
+    codes, values = np.array(list(parsed), np.intp), np.array(list(parsed.values()))
+    if bucket == "quartile":
+        counts = None if columns.sample_count is None else np.fmax(columns.sample_count, 0)
+        rows = sum_by(column.codes, counts, len(column.values))[codes]
+        codes, values, rows = (each[rows > 0] for each in (codes, values, rows))
+        names, places = quartiles(values, rows) if len(rows) else ([], codes)
+    else:
+        days, places = np.unique(values, return_inverse=True)
+        names = days.tolist()
+    table = np.full(len(column.values), len(names), np.int32)
+    table[codes] = places
+    return Labels([*names, None], table[column.codes])

@@ -1,0 +1,47 @@
+"""Intervals and p-values for every pair of models that hold all together (max-t)."""
+
+from math import expm1, log1p
+
+import numpy as np
+
+from tallymark.core.arrays import Floats
+
+_DRAWS = 20_000
+# A chance below this rests on too few draws, and Šidák's bound, which holds for any correlation, takes over.
+_LEAST_SIMULATED = 100 / _DRAWS
+
+
+class Family:
+    """Pairs that share a model, or whose models err alike, are fewer chances of a fluke than their number suggests."""
+
+    def __init__(self, variances: Floats, seed: int) -> None:
+        """`variances[i, j]` is that of model i's value minus model j's."""
+        from scipy.special import erfc
+
+        models = len(variances)
+        self.pairs = models * (models - 1) // 2
+        # The variances of all differences are squared distances, which place the models up to a common shift.
+        centred = np.nan_to_num(variances) / (np.nanmax(variances) or 1)
+        centred -= centred.mean(axis=0)
+        centred -= centred.mean(axis=1, keepdims=True)
+        sizes, axes = np.linalg.eigh(-centred / 2)
+        places = axes * np.sqrt(np.where(sizes > 1e-12, sizes, 0)) @ axes.T
+        draws = places @ np.random.default_rng(seed).standard_normal((models, _DRAWS))
+        largest = np.zeros(_DRAWS)
+        for model in range(1, models):
+            errors = np.maximum(np.linalg.norm(places[:model] - places[model], axis=1, keepdims=True), 1e-6)
+            largest = np.maximum(largest, (np.abs(draws[:model] - draws[model]) / errors).max(axis=0))
+        # In each draw, the least p-value of any pair, were all the models equally good.
+        self._least = np.sort(erfc(largest / np.sqrt(2)))
+
+    def each_at(self, chance: float) -> float:
+        """The chance of error that each pair may have, so that any error among them has this `chance`."""
+        simulated = float(self._least[int(chance * _DRAWS)]) if chance >= _LEAST_SIMULATED else 0.0
+        return min(chance, max(simulated, -expm1(log1p(-chance) / self.pairs)))
+
+    def adjusted(self, p_value: float) -> float:
+        """The inverse of `each_at`, so that a pair's p-value and its interval agree."""
+        if p_value >= 1:
+            return 1.0
+        simulated = max(int(np.searchsorted(self._least, p_value)) / _DRAWS, _LEAST_SIMULATED)
+        return max(p_value, min(simulated, -expm1(log1p(-p_value) * self.pairs)))

@@ -1,0 +1,176 @@
+"""Which of these models is best, and is its lead real?"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import combinations
+from math import inf, isfinite
+from typing import Any
+
+import numpy as np
+
+from tallymark.columns import Columns
+from tallymark.core.curves import rank
+from tallymark.core.estimates import Estimate, Plan
+from tallymark.core.evaluation import View
+from tallymark.core.from_scores import class_scores
+from tallymark.core.metrics import METRICS, NAMES, Named
+from tallymark.core.pairs import Field
+from tallymark.core.rows import Model, Rows, is_class
+from tallymark.core.thresholds import Candidates, points_to_show
+from tallymark.core.uncertainty.simultaneous import Family
+from tallymark.errors import InputError, Note, Notes, listing, quote
+from tallymark.limits import Limits
+from tallymark.operations.scorecards import Scribe, display_names, envelope, four_counts, intervals, numbers
+from tallymark.operations.select_metrics import make_plan, named_metrics, obstacle
+from tallymark.operations.warnings import cautions, uneven_weights
+from tallymark.operations.work import check_work, work, work_of_pairs
+from tallymark.schemas.options import LeaderboardOptions
+from tallymark.schemas.results import Leaderboard, ModelPair
+from tallymark.validation import prepare
+
+_CURVE_POINTS = 100
+_CURVE_METRICS = [METRICS[name] for name in ("precision", "recall", "fpr")]
+
+
+def leaderboard(columns: Columns, options: LeaderboardOptions, limits: Limits) -> Leaderboard:
+    prepared = prepare(columns, options, limits)
+    # By name from the start, so that the order in which the models were sent changes nothing.
+    rows = replace(prepared.rows, models=tuple(sorted(prepared.rows.models, key=lambda model: model.name)))
+    name = _rank_by(columns, rows, options)
+    alone = [replace(rows, models=(model,)) for model in rows.models]
+    plans = [_plan(each, name, options, limits) for each in alone]
+    check_work(sum(map(work, alone, plans)) + work_of_pairs(rows), limits)
+    field = Field(rows, plans, name)
+    reported = np.unique(np.concatenate([view.reported for view in field.views]))
+    scribe = Scribe(
+        options.confidence,
+        display_names(rows, reported if rows.selected is None else rows.selected, options),
+        options.calibration_bins,
+    )
+    cards = [scribe.scorecard(view, each) for view, each in zip(field.views, alone, strict=True)]
+    if any(name.key not in card["metrics"] for card in cards):
+        raise InputError(
+            "missing_column", f"{name.key} needs a score for each class that it covers.", options=["rank_by"]
+        )
+    losses = [_loss(card["metrics"][name.key], name) for card in cards]
+    order = sorted(range(len(cards)), key=losses.__getitem__)
+    pairs = _pairs(field, rows.models, order, options)
+    beaten = {pair.second for pair in pairs if pair.interval and not pair.interval.low <= 0 <= pair.interval.high}
+    models = [
+        {
+            "name": model.name,
+            "rank": 1 + sum(other < loss for other in losses),
+            "tied_with_best": model.name not in beaten,
+            "threshold": model.threshold,
+            "curve": _curve(rows, model),
+            **card,
+        }
+        for model, loss, card in zip(rows.models, losses, cards, strict=True)
+    ]
+    notes = scribe.notes() | _cautions(field.views, alone) | uneven_weights(rows)
+    thresholds = {model.threshold for model in rows.models} - {None}
+    return Leaderboard.model_validate(
+        {
+            **envelope(prepared, notes),
+            "threshold": thresholds.pop() if len(thresholds) == 1 else None,
+            "confidence": options.confidence,
+            "rank_by": name.key,
+            "models": [models[each] for each in order],
+            "pairs": pairs,
+        }
+    )
+
+
+def _rank_by(columns: Columns, rows: Rows, options: LeaderboardOptions) -> Named:
+    labelled = columns.predictions or columns.thresholds or options.threshold is not None
+    usual = "f1" if labelled else "roc_auc"
+    name = NAMES[options.rank_by or (usual if rows.positive is not None else f"{usual}_macro")]
+    if name.metric.better == "neither":
+        raise InputError(
+            "invalid_option", f"{name.key} is not better when higher or lower. Rank by another.", options=["rank_by"]
+        )
+    if name.metric.per_class and name.average is None and rows.positive is None:
+        raise InputError(
+            "pos_label_required",
+            f"{name.key} is per class. Rank by an average such as {name.key}_macro, or set pos_label to one of "
+            f"{listing(rows.classes)}.",
+            options=[f"rank_by={name.key}_macro", "pos_label"],
+        )
+    return name
+
+
+def _plan(rows: Rows, name: Named, options: LeaderboardOptions, limits: Limits) -> Plan:
+    """What a report on this one model would compute, and the metric that ranks it."""
+    if error := obstacle(name.metric, rows, options):
+        detail = f"The model {quote(rows.models[0].name)} cannot be ranked: {error.detail}"
+        raise InputError(error.code, detail, options=[*error.options, "rank_by"])
+    plan = make_plan(rows, options, limits)
+    return plan.only(list(dict.fromkeys([*plan.metrics, *named_metrics([name.key], rows)])))
+
+
+def _loss(value: float | None, name: Named) -> float:
+    """Lower is better. Values that differ only by the rounding of their sums are equal."""
+    return inf if value is None else float(f"{value if name.metric.better == 'lower' else -value:.12g}")
+
+
+def _pairs(field: Field, models: Sequence[Model], order: Sequence[int], options: LeaderboardOptions) -> list[ModelPair]:
+    differences = {pair: field.difference(*pair) for pair in combinations(order, 2)}
+    variances = np.zeros((len(order), len(order)))
+    for (first, second), each in differences.items():
+        variances[first, second] = variances[second, first] = (
+            0 if each.uncertainty is None else each.uncertainty.variance
+        )
+    family = Family(variances, options.seed)
+    level = 1 - family.each_at(1 - options.confidence)
+    return [
+        _pair(models[first].name, models[second].name, each, family, level)
+        for (first, second), each in differences.items()
+    ]
+
+
+def _pair(first: str, second: str, difference: Estimate, family: Family, level: float) -> ModelPair:
+    (interval,), delta = intervals(difference, level), float(difference.value)
+    known = difference.uncertainty if interval else None
+    return ModelPair(
+        first=first,
+        second=second,
+        delta=delta if isfinite(delta) else None,
+        interval=interval and interval.model_copy(update={"method": "max_t"}),
+        p_value=None if known is None else family.adjusted(_p_value(known)),
+    )
+
+
+def _p_value(uncertainty: Any) -> float:
+    low, high = -300.0, 0.0
+    for _ in range(40):
+        bounds = uncertainty.bounds(10 ** (middle := (low + high) / 2) / 2)
+        low, high = (middle, high) if bounds.low <= 0 <= bounds.high else (low, middle)
+    return float(10**high)
+
+
+def _curve(rows: Rows, model: Model) -> dict[str, Any] | None:
+    if rows.positive is None or rows.positive not in model.scored:
+        return None
+    curve = rank(class_scores(model, rows.positive), is_class(rows.truth, rows.positive), rows.mass)
+    candidates = Candidates.on(curve, None, 1)
+    points = points_to_show(candidates, _CURVE_POINTS, [])[::-1]
+    values = candidates.values(_CURVE_METRICS, points)
+    return {
+        "thresholds": candidates.thresholds[points].tolist(),
+        **four_counts(candidates.counts(points), whole=rows.weight is None),
+        "metrics": {metric.name: numbers(each) for metric, each in zip(_CURVE_METRICS, values, strict=True)},
+    }
+
+
+def _cautions(views: Sequence[View], alone: Sequence[Rows]) -> Notes:
+    """One warning a code: the first model's in full, and the names of the others."""
+    found: dict[str, dict[str, str | Note]] = {}
+    for view, rows in zip(views, alone, strict=True):
+        for code, note in cautions(view, rows, intervals=False).items():
+            found.setdefault(code, {})[rows.models[0].name] = note
+    notes: Notes = {}
+    for code, by_model in found.items():
+        (first, note), *others = by_model.items()
+        also = f" The same goes for {listing([name for name, _ in others])}." if others else ""
+        notes[code] = Note(f"The model {quote(first)}: {note}{also}", getattr(note, "options", ()))
+    return notes
