@@ -45,7 +45,8 @@ def test_references_and_components_match():
 
 @pytest.mark.parametrize("route", KINDS)
 def test_it_has_every_option(route):
-    assert [each["name"] for each in DOCUMENT["paths"][f"/{route}"]["post"]["parameters"]] == list(KINDS[route].keys)
+    names = [each["name"] for each in DOCUMENT["paths"][f"/{route}"]["post"]["parameters"]]
+    assert names == [key for key in KINDS[route].keys if key != "models"]
 
 
 @pytest.mark.parametrize("route", KINDS)

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from tallymark.api.examples import EXAMPLES
 from tallymark.api.negotiation import forms_of
-from tallymark.columns.assemble import PARTS, PREDICTIONS
+from tallymark.columns.assemble import MODEL, PARTS, PREDICTIONS
 from tallymark.core.metrics import NAMES
 from tallymark.readers import source
 from tallymark.render import MEDIA_TYPES
@@ -157,6 +157,9 @@ def request_of(kind: Kind) -> Json:
     needed = {name: example[name] for name, field in kind.options.model_fields.items() if field.is_required()}
     options = {"type": "string", "description": "A JSON object of options.", "examples": [json.dumps(needed)]}
     form = {"properties": dict.fromkeys(PARTS, _FILE) | {"options": options}, "required": [PREDICTIONS]}
+    if "models" in kind.roles:
+        models = {"type": "array", "items": _FILE, "description": "A table for each model, named after its file."}
+        form = {"properties": {PREDICTIONS: _FILE, "truth": _FILE, MODEL: models, "options": options}}
     tables = {media_type: {"schema": _FILE} for known in source.MEDIA_TYPES.values() for media_type in known}
     content = {
         "application/json": {"schema": _ref(REQUESTS[kind.name].__name__), "example": example},
