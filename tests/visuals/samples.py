@@ -11,6 +11,7 @@ from tallymark.limits import Limits
 from tallymark.schemas.jobs import KINDS
 
 HOSTILE = ["<img src=x onerror=alert(1)>", r"$\x$", "=1+1", "a|b", "猫と犬", "кошка", "قطة", "</svg>&amp;#1c2430"]
+ARABIC = "استرداد المبلغ"
 LONG = [
     f"Customer asked about a refund for an order that was {how}, and wants a call" for how in ("late", "lost", "bad")
 ]
@@ -36,6 +37,29 @@ def fraud(rows=4000, share=0.03):
         "baseline_score": scores(2.8),
         "slices": {"region": region.tolist()},
         "pos_label": "fraud",
+    }
+
+
+def rare_events(rows=20_000):
+    """Honest probabilities, nearly all under 0.05."""
+    rng = np.random.default_rng(0)
+    scores = 1 / (1 + np.exp(6 - 1.5 * rng.normal(size=rows)))
+    return {"y_true": (rng.random(rows) < scores).tolist(), "y_score": scores.tolist()}
+
+
+def collapsed():
+    """A candidate that is better overall, and has lost one small class. Some names are long or run right to left."""
+    rng = np.random.default_rng(0)
+    names = ["billing", "shipping", ARABIC, "x" * 150, *LONG[:2]]
+    truth = rng.choice(6, 3000, p=[0.3, 0.3, 0.03, 0.1, 0.1, 0.17])
+
+    def predicted(recalls):
+        return [names[each if rng.random() < recalls[each] else (each + 1) % 6] for each in truth]
+
+    return {
+        "y_true": [names[each] for each in truth],
+        "y_pred": predicted([0.95, 0.95, 0.38, 0.9, 0.9, 0.95]),
+        "baseline_pred": predicted([0.8, 0.8, 0.94, 0.85, 0.85, 0.85]),
     }
 
 
@@ -86,6 +110,9 @@ SAMPLES = {
     "report-hostile": lambda: run("report", **classes(HOSTILE), worst=3),
     "sweep-2": lambda: run("sweep", **unsliced(fraud()), confidence=0.95, require=["precision >= 0.7"]),
     "sweep-cost": lambda: run("sweep", **unsliced(fraud()), steps=21, objective="cost", cost_fp=1, cost_fn=10),
+    "sweep-rare": lambda: run("sweep", **rare_events(), calibration_bins="quantile", confidence=0.95),
+    "compare-collapsed": lambda: run("compare", **collapsed()),
+    "gate-collapsed": lambda: run("gate", **collapsed(), checks=["recall[*] >= 0.92", "delta(recall[*]) >= -0.05"]),
     "sweep-none": lambda: run("sweep", **unsliced(fraud()), require=["precision >= 1", "recall >= 1"]),
     "sweep-100": lambda: run("sweep", **unsliced(classes(numbered(100)))),
     "sweep-hostile": lambda: run("sweep", **unsliced(classes(HOSTILE))),

@@ -1,12 +1,14 @@
+import io
 import re
 from html.parser import HTMLParser
 
 import pytest
+from matplotlib.image import imread
 
 from tallymark.core.metrics import METRICS
 from tallymark.render import render
 from tallymark.render.plots.canvas import PALETTE
-from tests.visuals.samples import HOSTILE, fraud, run, sample
+from tests.visuals.samples import ARABIC, HOSTILE, LONG, fraud, run, sample
 
 
 class Page(HTMLParser):
@@ -81,6 +83,50 @@ def test_a_comparison_says_which_way_it_went():
     assert "The candidate is worse on 2 of 2 metrics" in Page(run("compare", **swapped)).text
     same = body | {"baseline_score": body["y_score"]}
     assert "These rows show no clear difference" in Page(run("compare", **same)).texts
+
+
+def test_the_headline_of_a_comparison_names_a_class_that_collapsed():
+    result = sample("compare-collapsed")
+    old, new = (
+        next(each for each in card.classes if each.label == ARABIC) for card in (result.baseline, result.candidate)
+    )
+    title = re.search("<h1.*", Page(result).source)[0]
+    assert "is better on" in title
+    assert f"<bdi>{ARABIC}</bdi>&#39; fell from {old.metrics['recall']:.3f} to {new.metrics['recall']:.3f}" in title
+
+
+def test_the_main_reason_of_a_gate_has_a_long_name_in_full():
+    result = run("gate", y_true=LONG, y_pred=[LONG[0], LONG[0], LONG[2]], checks=["recall[*] > 0.5"])
+    assert LONG[1] in Page(result).source.partition("</header>")[0]
+
+
+@pytest.mark.browser
+@pytest.mark.parametrize("width", [390, 1100])
+@pytest.mark.parametrize("name", ["gate-collapsed", "compare-collapsed"])
+def test_awkward_names_leave_the_verdict_and_its_reason_on_the_first_screen(browser, name, width):
+    with browser.new_page(viewport={"width": width, "height": 700}) as tab:
+        tab.set_content(Page(sample(name)).source)
+        assert tab.evaluate("document.documentElement.scrollWidth") == width
+        header = tab.locator("header")
+        assert ARABIC in header.inner_text()
+        assert header.evaluate("each => each.getBoundingClientRect().bottom") < 700
+        assert not tab.locator(".scroll:has(.reasons)").evaluate_all(
+            "all => all.some(each => each.scrollWidth > each.clientWidth)"
+        )
+
+
+@pytest.mark.browser
+def test_a_table_that_scrolls_has_a_shadow_on_the_side_that_has_more(browser):
+    with browser.new_page(viewport={"width": 390, "height": 700}) as tab:
+        tab.set_content(Page(sample("compare-collapsed")).source)
+        table = tab.locator(".scroll").first
+
+        def shaded_sides():
+            return (imread(io.BytesIO(table.screenshot()))[3, [1, -3], 0] < 0.9).tolist()
+
+        assert shaded_sides() == [False, True]
+        table.evaluate("each => each.scrollTo(1e4, 0)")
+        assert shaded_sides() == [True, False]
 
 
 def test_thousands_of_classes_give_a_bounded_page_that_says_what_it_left_out():

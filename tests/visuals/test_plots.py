@@ -2,6 +2,7 @@ import io
 import os
 import subprocess
 import sys
+import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 from typing import get_args
 from xml.etree import ElementTree
@@ -16,6 +17,7 @@ from matplotlib.patches import Rectangle
 from matplotlib.text import Text
 from sklearn import metrics
 from sklearn.calibration import calibration_curve
+from statsmodels.stats.proportion import proportion_confint
 
 from tallymark.errors import InputError
 from tallymark.render import render
@@ -26,7 +28,7 @@ from tallymark.render.plots.export import to_svg
 from tallymark.render.shorten import shortened
 from tallymark.schemas.options import Plot
 from tests.support import ROOT
-from tests.visuals.samples import HOSTILE, LONG, classes, fraud, numbered, run, sample, unsliced
+from tests.visuals.samples import HOSTILE, LONG, classes, fraud, numbered, rare_events, run, sample, unsliced
 
 TRUTH = [0, 0, 1, 0, 1, 1, 0, 1]
 SCORES = [0.1, 0.3, 0.35, 0.4, 0.6, 0.6, 0.7, 0.9]
@@ -154,6 +156,35 @@ def test_the_areas_under_the_drawn_curves_are_scikit_learns():
     assert -np.trapezoid(y, x) == pytest.approx(metrics.roc_auc_score(TRUTH, SCORES))
 
 
+def test_the_roc_band_has_the_corners_of_wilsons_intervals():
+    truth, scores = [0] * 100 + [1] * 60, [0] * 70 + [1] * 30 + [0] * 20 + [1] * 40
+    (band,) = figure(run("sweep", y_true=truth, y_score=scores, confidence=0.9), "roc").axes[0].patches
+    fpr, recall = (proportion_confint(*each, alpha=1 - 0.9**0.5, method="wilson") for each in ((30, 100), (40, 60)))
+    for corner in ((fpr[0], recall[1]), (fpr[1], recall[0])):
+        assert np.isclose(band.get_xy(), corner).all(axis=1).any()
+
+
+@pytest.mark.parametrize("column", ["sample_weight", "group"])
+def test_there_is_no_band_where_rows_are_not_alike_and_independent(column):
+    result = run("sweep", y_true=TRUTH, y_score=SCORES, confidence=0.9, **{column: [1, 1, 2, 2, 3, 3, 4, 4]})
+    assert not figure(result, "roc").axes[0].patches
+    assert "There is no band" in prose(result, "roc")
+
+
+def test_scores_that_crowd_near_zero_get_a_logarithmic_axis():
+    assert figure(sample("sweep-rare"), "thresholds").axes[0].get_xscale() == "symlog"
+    assert figure(sample("sweep-rare"), "calibration").axes[0].get_yscale() == "symlog"
+    assert figure(sample("sweep-2"), "thresholds").axes[0].get_xscale() == "linear"
+
+
+def test_calibration_in_bins_of_equal_count_matches_scikit_learn_and_leaves_ece_alone():
+    body = rare_events()
+    result = run("report", **body, calibration_bins="quantile")
+    expected = calibration_curve(body["y_true"], body["y_score"], n_bins=10, strategy="quantile")
+    np.testing.assert_allclose(figure(result, "calibration").axes[0].lines[1].get_data(), expected[::-1])
+    assert result.metrics["ece"] == run("report", **body, metrics=["ece"]).metrics["ece"]
+
+
 def test_calibration_matches_scikit_learn():
     drawn = figure(run("report", y_true=TRUTH, y_score=SCORES, metrics=["ece"]), "calibration").axes[0].lines[1]
     np.testing.assert_allclose(drawn.get_data(), calibration_curve(TRUTH, SCORES, n_bins=10, strategy="uniform")[::-1])
@@ -240,10 +271,35 @@ def test_a_png_takes_a_missing_character_from_another_font():
 def test_a_png_is_refused_rather_than_drawn_with_empty_boxes(monkeypatch, label, code):
     bundled = [font for font in font_manager.fontManager.ttflist if font.fname.startswith(matplotlib.get_data_path())]
     monkeypatch.setattr(font_manager.fontManager, "ttflist", bundled)
+    monkeypatch.setattr(font_manager, "findSystemFonts", list)
     result = run("confusion", y_true=[label], y_pred=[label])
     with pytest.raises(InputError, match=rf"U\+{code}.*format=svg"):
         render(result, "png")
     assert label in texts(result)
+
+
+@pytest.mark.toolchain
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [("환불 요청", "배송 지연"), ("हिन्दी किताब", "क्षत्रिय धनवापसी"), ("น้ำผึ้ง", "คืนเงิน")],
+    ids=["Korean", "Hindi", "Thai"],
+)
+def test_a_png_draws_other_scripts_with_fonts_that_were_installed_after_matplotlib(monkeypatch, one, other):
+    bundled = [font for font in font_manager.fontManager.ttflist if font.fname.startswith(matplotlib.get_data_path())]
+    monkeypatch.setattr(font_manager.fontManager, "ttflist", bundled)
+    labels = (one, other, "abcdefghi")
+    first, second, latin = (
+        imread(io.BytesIO(render(run("confusion", y_true=[each] * 2, y_pred=[each] * 2), "png"))) for each in labels
+    )
+    # A glyph that no font has is a warning, and so an error here. Boxes in its place would widen the picture.
+    assert not np.array_equal(first, second)
+    assert first.shape[1] < 1.1 * latin.shape[1]
+
+
+def test_a_cut_label_never_parts_a_vowel_sign_from_its_letter():
+    for width in range(12, 30):
+        tail = shortened(["किताबें " * 20], width)[0].partition("…")[2]
+        assert not unicodedata.category(tail[0]).startswith("M")
 
 
 def test_threads_and_matplotlib_settings_change_no_byte():

@@ -30,6 +30,8 @@ TITLES = {
     r.Gate: "Gate",
 }
 _AVERAGED = {"macro": " Averaged over the classes.", "micro": " Over all classes together."}
+# Enough to tell long names apart.
+_WIDEST_NAME = 120
 _ONE = {"rows": "row", "sentences": "sentence", "queries": "query"}
 
 
@@ -201,7 +203,8 @@ def _comparison(result: r.Comparison) -> Headline:
     if fallen := falls(result):
         first = fallen[0]
         joint = ":" if tones["worse"] and not tones["better"] else ", but" if clear else " overall, but"
-        title += f"{joint} {first.key} for {quote(first.subject)} fell from {_moved(first.baseline, first.candidate)}"
+        title += f"{joint} {first.key} for {quote(first.subject, _WIDEST_NAME)}"
+        title += f" fell from {_moved(first.baseline, first.candidate)}"
         if others := [each.subject for each in fallen[1:]]:
             lead.append(f"It is also clearly worse for {listing(others, 3)}.")
     if result.fixed is not None:
@@ -223,6 +226,10 @@ def _gate(result: r.Gate) -> Headline:
     counts = Counter[str](check.verdict for check in result.checks)
     first = by_urgency(result.checks)[0]
     lead = first.reason if first.verdict in ("fail", "inconclusive") else "Every check that was made holds."
+    if first.verdict in ("fail", "inconclusive"):
+        # A reason cuts a long name short.
+        names = filter(None, (first.label, first.slice and first.slice.value))
+        lead += "".join(f" In full: {quote(name, _WIDEST_NAME)}." for name in names if repr(name) != quote(name))
     if _settled(result):
         lead = f"These rows cannot settle every check, so the option on_inconclusive decided. {lead}"
     tiles = [_count(word, counts[verdict]) for verdict, word in VERDICTS.items() if counts[verdict]]

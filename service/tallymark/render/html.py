@@ -59,7 +59,8 @@ class _Section(NamedTuple):
 
 def write(result: Result, *, full: bool = False) -> str:
     pairs: list[tuple[Grid, Grid | None]] = []
-    for table in tables(result):
+    # The picture of the matrix has the four counts.
+    for table in (each for each in tables(result) if each.key != "counts"):
         every = grids([table], None if full else _MOST_ROWS, full=True)
         for main, wide in zip(every if full else grids([table], _MOST_ROWS, full=False), every, strict=True):
             pairs.append((main, wide if wide.rows != main.rows else None))
@@ -82,7 +83,7 @@ def _sections(result: Result, pairs: Sequence[tuple[Grid, Grid | None]]) -> Iter
         pictures[name] = _Picture(caption, Markup(svg))
     yield from (_Section([], [pair]) for pair in pairs if pair[0].key in _LEADING)
     # A report's narrow tables fit beside each other and the matrix.
-    narrow = ("counts", "positive", "overall") if isinstance(result, Report) else ()
+    narrow = ("positive", "overall") if isinstance(result, Report) else ()
     sections = [
         _Section([pictures.pop(name) for name in _PLOTS_ABOVE.get(pair[0].key, ()) if name in pictures], [pair])
         for pair in pairs

@@ -39,7 +39,11 @@ def summary_keys(keys: Iterable[str], task: str = "") -> list[str]:
     chosen |= {key: key for key in keys if name_of(key) == key}
     if task == "binary" and chosen.keys() - _IDLE_IF_BINARY:
         chosen = {name: key for name, key in chosen.items() if name not in _IDLE_IF_BINARY}
-    return [chosen[name] for name in dict.fromkeys([*_KEY_METRICS, *METRICS, *chosen]) if name in chosen]
+    return [
+        chosen[name]
+        for name in dict.fromkeys([*_KEY_METRICS, "balanced_accuracy", "mcc", *METRICS, *chosen])
+        if name in chosen
+    ]
 
 
 def by_importance(keys: Sequence[str]) -> list[str]:

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, dropwhile
 from os.path import commonprefix
+from unicodedata import category
 
 from rich.cells import cell_len
 
@@ -21,7 +22,7 @@ def shortened(texts: Sequence[str], width: int = 32) -> list[str]:
         start = max(shared.rfind(" ") + 1, len(shared) - width // 4)
         if times > 1 and start > 0 and look != shared:
             for place in alike:
-                short[place] = _cut("…" + whole[place][start:], width)
+                short[place] = _cut("…" + _from_a_letter(whole[place][start:]), width)
     repeats = Counter(short)
     return [f"{text} ({place})" if repeats[text] > 1 else text for place, text in enumerate(short, 1)]
 
@@ -33,4 +34,9 @@ def _cut(text: str, width: int) -> str:
         return text
     head = sum(total <= width * 0.6 for total in accumulate(widths))
     tail = sum(total <= width * 0.4 - 1 for total in accumulate(reversed(widths)))
-    return f"{text[:head].rstrip()}…{text[-tail:].lstrip()}"
+    return f"{text[:head].rstrip()}…{_from_a_letter(text[-tail:]).lstrip()}"
+
+
+def _from_a_letter(text: str) -> str:
+    """A vowel sign or an accent that has lost its letter would be drawn on a dotted circle."""
+    return "".join(dropwhile(lambda character: category(character).startswith("M"), text))

@@ -10,13 +10,12 @@ from typing import Any
 from xml.etree import ElementTree
 
 import matplotlib
-from matplotlib.artist import Artist
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
 from tallymark.render.plots.canvas import MUTED, PALETTE, PAPER, SMALL, STYLE, Canvas, Caption, Drawing
 from tallymark.render.plots.captions import wrapped
-from tallymark.render.plots.fonts import MEASURING_FONTS, fonts_for
+from tallymark.render.plots.fonts import MEASURING_FONTS, USUAL_FONT, fonts_for
 
 # matplotlib's settings and font objects are global, so one plot is drawn at a time.
 _LOCK = Lock()
@@ -34,16 +33,14 @@ logging.getLogger("matplotlib.font_manager").addFilter(lambda record: "find font
 
 
 def to_png(drawing: Drawing) -> bytes:
-    with new_canvas() as canvas:
-        caption = drawing(canvas)
-        bounds = captioned(canvas, caption, set_fonts(canvas.figure, caption))
-        return _saved(canvas, bounds, format="png", dpi=_PNG_DPI, metadata={"Software": None})
+    with with_real_fonts(drawing) as (canvas, caption):
+        return _saved(canvas, captioned(canvas, caption), format="png", dpi=_PNG_DPI, metadata={"Software": None})
 
 
 def to_svg(drawing: Drawing) -> str:
     with new_canvas() as canvas:
         caption = drawing(canvas)
-        root = _svg(canvas, captioned(canvas, caption, MEASURING_FONTS), caption)
+        root = _svg(canvas, captioned(canvas, caption), caption)
     root.attrib.update({"xmlns": "http://www.w3.org/2000/svg", "font-family": _SVG_FONTS})
     return ElementTree.tostring(root, encoding="unicode")
 
@@ -79,23 +76,28 @@ def new_canvas() -> Iterator[Canvas]:
         yield Canvas()
 
 
-def set_fonts(drawn: Artist, caption: Caption, *, always: bool = True) -> list[str]:
-    """Give each text the fonts that can draw them all. Without `always`, plain ASCII keeps the font that it has."""
-    texts = [text for text in drawn.findobj(Text) if always or not text.get_text().isascii()]
-    fonts = fonts_for("".join([*caption, *(text.get_text() for text in texts)]).replace("\n", ""))
-    for text in texts:
-        text.set_fontfamily(fonts)
-    return fonts
+@contextmanager
+def with_real_fonts(drawing: Drawing) -> Iterator[tuple[Canvas, Caption]]:
+    """The drawing, in fonts that have all of its characters. Whatever is drawn meanwhile gets them too."""
+    with new_canvas() as canvas:
+        caption = drawing(canvas)
+        fonts = fonts_for("".join([*caption, *(text.get_text() for text in canvas.figure.findobj(Text))]))
+        matplotlib.rcParams["font.family"] = fonts
+        if fonts != [USUAL_FONT]:
+            # The first drawing left room for boxes, which are far wider than letters.
+            canvas = Canvas()
+            drawing(canvas)
+        yield canvas, caption
 
 
-def captioned(canvas: Canvas, caption: Caption, fonts: list[str]) -> Bbox:
+def captioned(canvas: Canvas, caption: Caption) -> Bbox:
     """Set the title above what is drawn and the note below, and return the bounds of it all."""
     drawn = canvas.bounds()
     width = max(drawn.width, 3.6) * _CHARACTERS_PER_INCH
     for row, line in enumerate(reversed(wrapped(caption.title, int(width * 0.7)))):
-        canvas.text(drawn.x0, -drawn.y1 - 0.26 - 0.22 * row, line, size=11, weight="bold", family=fonts)
+        canvas.text(drawn.x0, -drawn.y1 - 0.26 - 0.22 * row, line, size=11, weight="bold")
     for row, line in enumerate(wrapped(caption.note, int(width))):
-        canvas.text(drawn.x0, -drawn.y0 + 0.24 + 0.17 * row, line, size=SMALL, color=MUTED, family=fonts)
+        canvas.text(drawn.x0, -drawn.y0 + 0.24 + 0.17 * row, line, size=SMALL, color=MUTED)
     return canvas.bounds().padded(0.22)
 
 

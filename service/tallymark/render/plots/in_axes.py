@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from io import BytesIO
 from typing import Any
 
+import matplotlib
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -12,8 +13,7 @@ from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
 from tallymark.render.plots.canvas import PAPER, Canvas, Drawing, legend_entries
-from tallymark.render.plots.export import captioned, new_canvas, set_fonts, settings
-from tallymark.render.plots.fonts import MEASURING_FONTS
+from tallymark.render.plots.export import captioned, settings, with_real_fonts
 
 _DPI = 110
 # Text grows a little with large axes, and no further.
@@ -81,23 +81,21 @@ class _Inset(Canvas):
 
 
 def to_figure(drawing: Drawing) -> Figure:
-    with new_canvas() as trial:
-        caption = drawing(trial)
-        frame = captioned(trial, caption, MEASURING_FONTS)
+    with with_real_fonts(drawing) as (trial, caption):
+        frame = captioned(trial, caption)
         figure = Picture(figsize=(frame.width, frame.height), dpi=_DPI, facecolor=PAPER)
         canvas = _Inset(figure.add_axes((0, 0, 1, 1)), frame)
         drawing(canvas)
-        captioned(canvas, caption, set_fonts(figure, caption))
+        captioned(canvas, caption)
     return figure
 
 
 def into_axes(drawing: Drawing, host: Axes) -> None:
-    with new_canvas() as trial:
-        caption = drawing(trial)
+    with with_real_fonts(drawing) as (trial, caption):
+        fonts = matplotlib.rcParams["font.family"]
         if not trial.is_one_plot:
             drawing(_Inset(host, trial.bounds().padded(0.05)))
-    with settings({"text.parse_math": False}):
+    with settings({"text.parse_math": False, "font.family": [*matplotlib.rcParams["font.family"], *fonts]}):
         if trial.is_one_plot:
             drawing(_Whole(host))
-        host.set_title(caption.title, parse_math=False)
-    set_fonts(host, caption, always=False)
+        host.set_title(caption.title)
