@@ -6,12 +6,14 @@ from pathlib import Path
 
 import numpy as np
 from sklearn import datasets
+from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict, train_test_split
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, scale
+from sklearn.tree import DecisionTreeClassifier
 
 HERE = Path(__file__).parent
 
@@ -43,6 +45,23 @@ def breast_cancer() -> None:
     )
 
 
+def six_models() -> None:
+    data = datasets.load_breast_cancer()
+    models = {
+        "logistic": make_pipeline(StandardScaler(), LogisticRegression()),
+        "forest": RandomForestClassifier(random_state=0),
+        "boosted": GradientBoostingClassifier(random_state=0),
+        "neighbours": make_pipeline(StandardScaler(), KNeighborsClassifier(5)),
+        "bayes": GaussianNB(),
+        "tree": DecisionTreeClassifier(max_depth=3, random_state=0),
+    }
+    scores = {
+        f"p_{name}": cross_val_predict(model, data.data, data.target, cv=10, method="predict_proba")[:, 0].round(4)
+        for name, model in models.items()
+    }
+    write("six_models.csv", {"y_true": data.target_names[data.target], **scores})
+
+
 def iris() -> None:
     data = datasets.load_iris()
     train, test, train_truth, truth = train_test_split(scale(data.data), data.target, test_size=0.2, random_state=43)
@@ -60,5 +79,6 @@ def digits() -> None:
 
 if __name__ == "__main__":
     breast_cancer()
+    six_models()
     iris()
     digits()
