@@ -17,10 +17,11 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 import rapidstats
+from seqeval import metrics as seqeval
 from sklearn.metrics import classification_report
 
 import tallymark
-from benchmarks import harness
+from benchmarks import harness, tasks
 from benchmarks.baseline import curve_and_areas
 from benchmarks.harness import BASELINE, CLASS_NAMES, TALLYMARK, Server, median_seconds, post, print_table, serving
 from tallymark.core.from_counts import replicates
@@ -175,6 +176,7 @@ def in_process(rounds: int) -> None:
         return partial(tallymark.report, **data), partial(classification_report, **data, output_dict=True)
 
     sweep = partial(tallymark.sweep, **scores)
+    tagged, ranked = tasks.tagged(MILLION), tasks.ranked(1000, 1000)
     cases = [
         ("Report, 1 million integer labels", "scikit-learn", *reports(labels), check_same, 30),
         ("Report, 1 million string labels", "scikit-learn", *reports(named(labels)), check_same, 30),
@@ -194,6 +196,22 @@ def in_process(rounds: int) -> None:
             rapid_intervals,
             check_intervals,
             20,
+        ),
+        (
+            "Spans, 1 million tokens in lists",
+            "seqeval",
+            partial(tallymark.report, **tagged),
+            partial(seqeval.classification_report, **tagged, output_dict=True),
+            tasks.check_spans,
+            10,
+        ),
+        (
+            "Ranking, 1,000 queries of 1,000 results, in arrays",
+            "pytrec_eval, with its dictionaries",
+            partial(tallymark.report, **ranked, task="ranking"),
+            partial(tasks.trec_eval, **ranked),
+            tasks.check_queries,
+            1,
         ),
     ]
     table = []

@@ -6,11 +6,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tallymark.core.metrics import METRICS, NAMES
+from tallymark.core.metrics.definition import Source
 from tests.operations.strategies import any_task, close, requests
 
 COLUMNS = ("y_true", "y_pred", "y_score", "sample_weight")
+OF_CLASSES = {name: metric for name, metric in METRICS.items() if metric.source is not Source.QUERIES}
 # The other two need a positive class, and invalid_as_wrong.
-GENERAL = {name: metric for name, metric in METRICS.items() if name not in ("cost", "answer_rate")}
+GENERAL = {name: metric for name, metric in OF_CLASSES.items() if name not in ("cost", "answer_rate")}
 SETTINGS = {"beta": 2, "k": 2, "at": 0.7}
 fewer = settings(max_examples=20)
 
@@ -142,9 +144,10 @@ def test_a_good_model_is_better_than_a_poor_one(api, name):
 def test_the_catalog_lists_the_contract(api):
     listed = {entry["name"]: entry for entry in api.get("/catalog").json()["metrics"]}
     defaults = "precision recall f1 specificity npv accuracy balanced_accuracy mcc kappa roc_auc average_precision"
+    defaults += " reciprocal_rank ndcg"
     others = """fbeta jaccard fpr fnr youden_j lr_plus lr_minus kappa_linear kappa_quadratic hamming_loss precision_at_k
         recall_at_k r_precision roc_auc_ovo top_k_accuracy log_loss brier ece answer_rate flag_rate cost
-        recall_at_specificity specificity_at_recall recall_at_precision precision_at_recall"""
+        recall_at_specificity specificity_at_recall recall_at_precision precision_at_recall ndcg_at_k hit_rate_at_k"""
     assert set(listed) == {*defaults.split(), *others.split()}
     assert {name for name, entry in listed.items() if entry["default"]} == set(defaults.split())
     assert {alias for entry in listed.values() for alias in entry["aliases"]} == {
@@ -154,6 +157,7 @@ def test_the_catalog_lists_the_contract(api):
         "tnr",
         "dice",
         "iou",
+        "mrr",
     }
     assert all(entry["formula"] and entry["description"] for entry in listed.values())
     assert (listed["mcc"]["range"], listed["log_loss"]["range"]) == ([-1, 1], [0, None])

@@ -72,7 +72,9 @@ def _all_rows(spec: Spec, parts: _Parts, limits: Limits, watch: Watch) -> Column
         if error.setting not in (f"{ENV_PREFIX}MAX_ROWS", f"{ENV_PREFIX}MAX_DECODED_BYTES"):
             raise
         need, fix = (
-            ("A join", "Tally each set of matching shards")
+            (spec.needs_all_rows, "Judge a sample")
+            if spec.options.keeps_order
+            else ("A join", "Tally each set of matching shards")
             if len(parts) > 1
             else (spec.needs_all_rows, "Do without it")
         )

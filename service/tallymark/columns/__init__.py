@@ -97,7 +97,8 @@ class Columns:
     def unused_by(self, options: Options) -> list[str]:
         """Columns that the result does not depend on. They must not cost time, or be refused for their cells."""
         models = self.models
-        unused = [] if options.reads_scores else [each.scores for each in models if each.predicted in self.by_name]
+        reads_scores = options.task == "ranking" or (options.reads_scores and options.task != "spans")
+        unused = [] if reads_scores else [each.scores for each in models if each.predicted in self.by_name]
         if not options.reads_baseline:
             unused += [name for each in models if each.model == BASELINE for name in (each.predicted, each.scores)]
         return unused

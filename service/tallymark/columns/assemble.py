@@ -12,6 +12,7 @@ from tallymark.columns.checks import no_rows
 from tallymark.columns.from_batches import Layout, Part, PartBuilder
 from tallymark.columns.join import ID, TRUTH, differing_rows, matching_rows
 from tallymark.columns.models import check_names, renamed
+from tallymark.columns.runs import QUERY, are_runs, joined_runs, keyed_by_query
 from tallymark.columns.wants import Key, Want, lacking, want, wants_of
 from tallymark.core.arrays import Ints
 from tallymark.core.columns import take_or_missing
@@ -46,7 +47,7 @@ def read_tables(
 
     The columns in `given` come from elsewhere, and are not looked for.
     """
-    budget = Budget(limits)
+    budget = Budget(spec.for_columns(limits))
     models = {role.model for role in spec.roles.values()}
     others = [name for name in PARTS[1:] if name in parts and (name == "truth" or name in models)]
     read: dict[str, Part] = {}
@@ -75,10 +76,13 @@ def read_model_files(
         raise InputError("conflicting_option", detail, options=["y_pred", "y_score"])
     names = renamed([name for name, _ in files], spec.options)
     check_names(names, limits)
-    budget, ids = Budget(limits), want(spec, ROLES["id"])
+    budget, ids = Budget(spec.for_columns(limits)), want(spec, ROLES["id"])
     wants = [ids, *(each for each in wants_of(spec) if each.role.name != "id")]
     read = {"truth": _read_part(about_rows, wants, budget)}
-    shared = [ids, *(replace(each, required=False) for each in wants if each.key == TRUTH or each.role is ROUNDED)]
+    shared = [
+        ids,
+        *(replace(each, required=False) for each in wants if each.key in (TRUTH, QUERY) or each.role is ROUNDED),
+    ]
     for name, (_, sources) in zip(names, files, strict=True):
         own = [
             replace(want(spec, ROLES[key]), role=role, required=False, or_partner=True)
@@ -93,6 +97,10 @@ def _joined(spec: Spec, read: Mapping[str, Part], limits: Limits) -> Columns:
         raise no_rows()
     if empty := [name for name, part in read.items() if not part.rows]:
         raise InputError("no_rows", f"There are no rows in {empty[0]}. Send the same rows in every table.")
+    if len(read) > 1 and spec.options.task == "ranking":
+        if are_runs(read):
+            return _assemble(spec, joined_runs(read), {})
+        read = keyed_by_query(read)
     return _assemble(spec, read, matching_rows(read, spec.options, limits) if len(read) > 1 else {})
 
 
@@ -132,7 +140,7 @@ def _wants_in_join(spec: Spec, part: str, others: Sequence[str], read: Mapping[s
             found += [each] if part == PREDICTIONS else []
         elif each.key == TRUTH:
             found.append(replace(each, required=part == ("truth" if "truth" in others else PREDICTIONS)))
-        elif each.role is ROUNDED:
+        elif each.key == QUERY or each.role is ROUNDED:
             found.append(each)
         elif part == PREDICTIONS:
             found.append(replace(each, required=each.required and "truth" not in others))

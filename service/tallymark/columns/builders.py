@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from tallymark.columns import fault_in_row
+from tallymark.columns import fault_in_row, offsets
 from tallymark.columns.scalars import is_absent, label_text
 from tallymark.core.arrays import Bools, Floats, Ints, Numbers, code_type, distinct
 from tallymark.core.buckets import split_name
-from tallymark.core.columns import LabelLists, Labels, Scores
+from tallymark.core.columns import NO_BOUNDS, LabelLists, Labels, Scores
 from tallymark.core.labels import is_fraction
 from tallymark.errors import MAX_FAULTS, Fault, InputError, cell_error, quote
 from tallymark.limits import Limits
@@ -89,7 +89,7 @@ def with_missing(values: list[str | None], codes: Ints, missing: Bools | None) -
 
 def _not_a_label(item: Any) -> str | None:
     try:
-        for each in item if isinstance(item, _LISTS) else (item,):
+        for each in offsets.split(list(item))[0] if isinstance(item, _LISTS) else (item,):
             label_text(each)
     except TypeError as error:
         return f"{error} is not a label"
@@ -105,6 +105,8 @@ class LabelBuilder(Builder):
     numbers: dict[str | None, int] = field(default_factory=dict)
     codes: list[Ints] = field(default_factory=list)
     lengths: list[Ints] = field(default_factory=list)
+    # For the pieces of `codes` that have spans, by their places: the start and the end of each item.
+    bounds: dict[int, Ints] = field(default_factory=dict)
 
     def add(self, values: Sequence[str | None], codes: Ints, lengths: Ints | None = None) -> None:
         """Add dictionary-encoded labels: one a row, or `lengths` of them in each row. A missing list is one None."""
@@ -168,6 +170,11 @@ class LabelBuilder(Builder):
             raise InputError("scores_as_labels", detail, [Fault(message, self.name)], options=["y_score"])
         limits.check(setting, count, f"{self.holds} in {quote(self.name)}", "Check that this is the right column")
 
+    def add_bounds(self, bounds: Ints) -> None:
+        """Those of the labels that are added next."""
+        self.budget.spend(bounds.nbytes)
+        self.bounds[len(self.codes)] = bounds
+
     def add_if_small(self, integers: Sequence[int], lengths: Ints | None = None) -> bool:
         """Integers from 0 to 255 become an array several times quicker by way of bytes."""
         try:
@@ -191,6 +198,10 @@ class LabelBuilder(Builder):
             rows = [item if isinstance(item, _LISTS) else (item,) for item in items]
             flat, lengths = list(chain.from_iterable(rows)), np.fromiter(map(len, rows), np.int32, len(rows))
             kinds = set(map(type, flat))
+            if not kinds.isdisjoint((dict, list, tuple)):
+                flat, bounds = offsets.split(flat)
+                kinds = set(map(type, flat))
+                self.add_bounds(bounds)
         if kinds == {int} and self.add_if_small(flat, lengths):
             return
         try:
@@ -201,15 +212,18 @@ class LabelBuilder(Builder):
             numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
             values = list(map(label_text, numbers))
         except TypeError:
-            raise self.refuse(items, _not_a_label, _LABEL_FIX) from None
+            raise self.refuse(items, _not_a_label, _LABEL_FIX + offsets.FIX * (lengths is not None)) from None
         self.add(values, np.fromiter(map(numbers.__getitem__, keys), np.int32, len(keys)), lengths)
 
     def finish(self, names: Sequence[str] | None = None) -> Labels | LabelLists:
         labels = Labels(list(self.numbers), _joined(self.codes, np.int8))
         if not self.lengths:
             return labels
-        offsets = np.concatenate([[0], np.cumsum(np.concatenate(self.lengths), dtype=np.int64)])
-        return LabelLists(labels, offsets, names)
+        ends = np.concatenate([[0], np.cumsum(np.concatenate(self.lengths), dtype=np.int64)])
+        if not self.bounds:
+            return LabelLists(labels, ends, names)
+        bounds = [self.bounds.get(at, np.full((len(codes), 2), NO_BOUNDS)) for at, codes in enumerate(self.codes)]
+        return LabelLists(labels, ends, names, np.concatenate(bounds))
 
 
 def _is_number(item: Any) -> bool:

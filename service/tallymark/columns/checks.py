@@ -34,7 +34,7 @@ def check_lengths(columns: Columns, limits: Limits) -> None:
 
 
 def check_cells(columns: Columns, options: Options) -> None:
-    _check_ranges(columns)
+    _check_ranges(columns, options)
     if options.missing == "drop":
         return
     for name, rows in gaps_in(columns, options).items():
@@ -64,15 +64,16 @@ def _missing_rows(column: Labels | LabelLists | Scores | Floats) -> Ints:
     return np.flatnonzero(np.isnan(values).any(axis=1) if np.isnan(values.min()) else ())
 
 
-def _check_ranges(columns: Columns) -> None:
+def _check_ranges(columns: Columns, options: Options) -> None:
     def refuse_where(bad: Bools, name: str, values: Floats, fix: str) -> None:
         if bad.any():
             rows = np.flatnonzero(bad)
             raise columns.refuse("invalid_value", name, rows, lambda row: f"{values[row]:g} is not allowed", fix)
 
     for name, scores in columns.holding("scores").items():
-        if np.isinf(scores.values).any():
-            extreme = np.where(np.isinf(scores.values), scores.values, 0)
+        # In a ranking, -inf marks an item that was not returned.
+        if (infinite := scores.values == np.inf if options.task == "ranking" else np.isinf(scores.values)).any():
+            extreme = np.where(infinite, scores.values, 0)
             worst = extreme[np.arange(len(extreme)), np.abs(extreme).argmax(axis=1)]
             refuse_where(np.isinf(worst), name, worst, "A score is a finite number.")
     for name, amounts in columns.without(["sample_count"]).holding("amounts").items():

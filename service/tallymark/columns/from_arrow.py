@@ -8,8 +8,10 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import types
 
+from tallymark.columns import offsets
 from tallymark.columns.builders import Builder, Encoded, LabelBuilder, NumberBuilder, with_missing
 from tallymark.core.arrays import Bools, Floats, Ints, distinct
+from tallymark.core.columns import NO_BOUNDS
 from tallymark.errors import InputError, quote
 from tallymark.readers.arrow_buffers import chunks_of, floats_of, from_numbers, from_texts, nulls_of, numbers_of
 
@@ -80,11 +82,26 @@ def _add_labels(builder: LabelBuilder, array: pa.Array) -> None:
     if builder.holds != "classes":
         raise builder.refuse([array], lambda array: "a list is not allowed", "Send one value a row.")
     items, lengths, nulls = _flattened(array)
+    if types.is_struct(items.type):
+        items, bounds = _spans(builder, items)
+        builder.add_bounds(bounds if nulls is None else np.insert(bounds, np.cumsum(lengths)[nulls], NO_BOUNDS, axis=0))
     values, codes = _encoded(builder, items)
     if nulls is not None:
         codes = np.insert(codes.astype(np.int32), np.cumsum(lengths)[nulls], len(values))
         values, lengths = [*values, None], lengths + nulls
     builder.add(values, codes, lengths)
+
+
+def _spans(builder: LabelBuilder, array: pa.Array) -> tuple[pa.Array, Ints]:
+    """The labels of spans, and their bounds."""
+    fields = dict(zip((field.name for field in array.type), array.flatten(), strict=True))
+    *ends, labels = (fields.get(key) for key in offsets.KEYS)
+    if labels is None or not all(each is not None and types.is_integer(each.type) for each in ends):
+        raise builder.refuse(
+            [array.type], lambda kind: f"its items have the type {quote(kind, 80)}", offsets.FIX.strip()
+        )
+    bounds = np.nan_to_num(np.column_stack([floats_of(each) for each in ends]), nan=NO_BOUNDS)
+    return plain(labels), np.clip(bounds, NO_BOUNDS, -NO_BOUNDS).astype(np.int64)
 
 
 def _encoded(builder: LabelBuilder, array: pa.Array) -> Encoded:

@@ -65,9 +65,8 @@ class IdBuilder(Builder):
 
 
 def keys_of(ids: Labels) -> pa.Array:
-    """Each row's id by the label rules, so that 7, "7" and 7.0 are one. Null where it is missing."""
-    assert isinstance(ids.values, Texts)
-    keys = ids.values.array
+    """Each id by the label rules, so that 7, "7" and 7.0 are one. Null where it is missing."""
+    keys = ids.values.array if isinstance(ids.values, Texts) else from_texts(ids.values).cast(pa.large_string())
     odd = pc.match_substring_regex(keys, _MAYBE_RESPELLED)
     if not pc.any(odd).as_py():
         return keys

@@ -17,6 +17,8 @@ def with_ids_checked(columns: Columns, options: Options) -> Columns:
     ids, notes = columns.get("id"), dict(columns.notes)
     if ids is None:
         return columns
+    if (queries := columns.get("query")) is not None and len(queries) == len(ids) > 0:
+        _refuse_repeats_in_query(columns, _numbered(queries), ids)
     # A column that says which rows belong together explains the repeats.
     if len(ids) and not columns.holding("keys"):
         numbers = _numbered(ids)
@@ -29,6 +31,32 @@ def with_ids_checked(columns: Columns, options: Options) -> Columns:
                 ["group"],
             )
     return replace(columns if options.lists_rows else columns.without(["id"]), notes=notes)
+
+
+def _refuse_repeats_in_query(columns: Columns, query: Ints, ids: Labels) -> None:
+    numbers = _numbered(ids)
+    known = np.flatnonzero((numbers >= 0) & (query >= 0))
+    if len(rows := known[repeats((query.astype(np.int64) << 32 | numbers)[known])]):
+        fix = "Give an item one row for a query."
+        raise columns.refuse("repeated_id", "id", rows, lambda row: f"its query already has {quote(ids[row])}", fix)
+
+
+def repeats(keys: Ints) -> Ints:
+    """The places of the keys that have come before."""
+    ordered = np.sort(keys)
+    if (ordered[1:] != ordered[:-1]).all():
+        return np.empty(0, np.intp)
+    return np.delete(np.arange(len(keys)), np.unique(keys, return_index=True)[1])
+
+
+def key_numbers(*columns: Labels) -> list[Ints]:
+    """A number for each row of each column. Keys that the label rules make one have the same, and missing ones -1."""
+    if len(columns) == 1:
+        return [_numbered(columns[0])]
+    from tallymark.columns.ids import keys_of, number_keys
+
+    numbers = number_keys([keys_of(column) for column in columns])
+    return [table[column.codes] for table, column in zip(numbers, columns, strict=True)]
 
 
 def _numbered(ids: Labels) -> Ints:

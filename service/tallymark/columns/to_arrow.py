@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from tallymark.columns import Columns
+from tallymark.columns.offsets import KEYS
 from tallymark.core.arrays import code_type
 from tallymark.core.columns import LabelLists, Labels, Scores
 from tallymark.errors import InputError, quote
@@ -41,7 +42,7 @@ def _is_there(name: str, column: Labels, present: Mapping[str, Any]) -> bool:
     """Whether this slice is the column of the role that it is named after. Any other would be mistaken for it."""
     roles = (*(role for role in ROLES.values() if role.found_as != () or role.name in present), ROUNDED, MAX_MERGED)
     role = next((role.name for role in roles if folded(_in_table(role)) == folded(name)), None)
-    if role is None or role == "slices" or (role == "id" and role not in present):
+    if role is None or role == "slices" or (role in ("id", "query", "sequence") and role not in present):
         return False
     other = present.get(role)
     if isinstance(other, Labels) and _labels(other).dictionary_decode() == _labels(column).dictionary_decode():
@@ -55,7 +56,10 @@ def _arrays(role: str, column: Any) -> list[tuple[str, pa.Array]]:
     if isinstance(column, LabelLists):
         if column.names is None:
             offsets = from_numbers(column.offsets.astype(np.int64, copy=False))
-            return [(role, pa.LargeListArray.from_arrays(offsets, _labels(column.items)))]
+            items = _labels(column.items)
+            if column.bounds is not None:
+                items = pa.StructArray.from_arrays([*map(from_numbers, column.bounds.T), items], KEYS)
+            return [(role, pa.LargeListArray.from_arrays(offsets, items))]
         values, codes = column.items.values, column.items.codes.reshape(-1, len(column.names))
         return [
             (f"{role}[{name}]", _labels(Labels(values, codes[:, place]))) for place, name in enumerate(column.names)

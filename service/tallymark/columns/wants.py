@@ -38,6 +38,7 @@ def want(spec: Spec, role: Role) -> Want:
     if names is None:
         needed = role.model == CANDIDATE or (role.model is not None and spec.kind.name == "compare")
         usual = (role.name,) if role.found_as is None else role.found_as
+        usual = usual if role.task in (None, spec.options.task) else ()
         return Want(role, [[name] for name in usual], required=is_truth, or_partner=needed)
     return Want(role, [names or [""]], required=True) if any(names) or is_truth else Want(role, [])
 

@@ -2,11 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from tallymark.core.arrays import Floats, Ints, some, spans
+
+# The start and the end of an item that is no span, in a column where others are.
+NO_BOUNDS = -(2**62)
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,8 @@ class LabelLists:
     offsets: Ints
     # Set when the lists are several columns of a table side by side, which makes them indicators.
     names: Sequence[str] | None = None
+    # Set when the items are spans given by offsets. Shaped (items, 2): the start, and the end.
+    bounds: Ints | None = None
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -60,9 +66,16 @@ class LabelLists:
     def lengths(self) -> Ints:
         return np.diff(self.offsets)
 
+    @cached_property
+    def rows(self) -> Ints:
+        """The row of each item."""
+        return np.repeat(np.arange(len(self)), self.lengths)
+
     def take(self, rows: Ints) -> "LabelLists":
         offsets, places = spans(self.offsets, rows)
-        return LabelLists(self.items.take(places), offsets, self.names)
+        return LabelLists(
+            self.items.take(places), offsets, self.names, None if self.bounds is None else self.bounds[places]
+        )
 
     def where(self, test: Callable[[str | None], bool]) -> Ints:
         """The rows in which some item passes `test`."""
@@ -95,6 +108,7 @@ def take_or_missing(column: Any, rows: Ints) -> Any:
         # A missing list is one missing item.
         offsets, places = spans(np.append(column.offsets, len(column.items) + 1), np.where(absent, len(column), rows))
         items = Labels([*column.items.values, None], np.append(column.items.codes, len(column.items.values))[places])
-        return replace(taken, items=items, offsets=offsets)
+        bounds = None if column.bounds is None else np.vstack([column.bounds, [NO_BOUNDS] * 2])[places]
+        return replace(taken, items=items, offsets=offsets, bounds=bounds)
     (taken.values if isinstance(taken, Scores) else taken)[absent] = np.nan
     return taken

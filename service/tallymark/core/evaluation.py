@@ -1,18 +1,21 @@
 """Rows in, every requested metric out. The report, the comparison and the gate all read this."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tallymark.core.arrays import Floats, Ints
 from tallymark.core.cells import Cells, Counter
 from tallymark.core.counts import Counts
-from tallymark.core.estimates import Estimates, Plan
+from tallymark.core.estimates import Estimate, Estimates, Plan
 from tallymark.core.from_costs import from_costs
 from tallymark.core.from_counts import from_counts
+from tallymark.core.from_queries import from_queries
 from tallymark.core.from_scores import from_scores
+from tallymark.core.metrics import Named
 from tallymark.core.metrics.of_decisions import cost
 from tallymark.core.rows import Rows
+from tallymark.core.spans import span_rows, token_rows
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,10 @@ class View:
 
 def evaluate(rows: Rows, plan: Plan) -> list[View]:
     """One view a model, and for two models a third: the candidate minus the baseline."""
+    if rows.task == "ranking":
+        return [View(each, np.empty(0, np.intp), np.empty(0), None) for each in from_queries(rows, plan)]
+    if rows.task == "spans":
+        return _of_spans(rows, plan)
     size, views = len(rows.classes), 2 * len(rows.models) - 1
     found: list[Estimates] = [{} for _ in range(views)]
     counts: list[Counts | None] = [None] * views
@@ -50,3 +57,16 @@ def evaluate(rows: Rows, plan: Plan) -> list[View]:
     if views > 1:
         reported.append(np.union1d(*reported) if rows.selected is None else rows.selected)
     return [View(found[view], reported[view], support, counts[view]) for view in range(views)]
+
+
+def _of_spans(rows: Rows, plan: Plan) -> list[View]:
+    """Each class's metrics come from the spans, and accuracy from the tokens."""
+    views = evaluate(span_rows(rows), plan.only([metric for metric in plan.metrics if metric.per_class]))
+    found = [{name: each for name, each in view.estimates.items() if name.average != "samples"} for view in views]
+    if of_tokens := [metric for metric in plan.metrics if not metric.per_class]:
+        # A slice may have nothing but empty sentences.
+        more = [{Named(metric): Estimate(np.asarray(np.nan), np.asarray(True)) for metric in of_tokens}] * len(views)
+        if len(tokens := token_rows(rows)):
+            more = [view.estimates for view in evaluate(tokens, plan.only(of_tokens))]
+        found = [first | second for first, second in zip(found, more, strict=True)]
+    return [replace(view, estimates=estimates) for view, estimates in zip(views, found, strict=True)]

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from tallymark.core.arrays import Bools, Floats, Ints, are_probabilities, scramble, spans, sum_by
 from tallymark.core.columns import Labels
 from tallymark.core.costs import Costs
+from tallymark.core.queries import Ranking
 
-Task = Literal["binary", "multiclass", "multilabel"]
+Task = Literal["binary", "multiclass", "multilabel", "spans", "ranking"]
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,8 @@ class Model:
     cut_from_scores: bool = False
     # Whether the sigmoid of a score is its probability.
     logits: bool = False
+    # With task=ranking, this is all that a model has, and the truth has no classes.
+    ranking: Ranking | None = None
 
     @property
     def has_probabilities(self) -> bool:
@@ -97,6 +100,7 @@ class Model:
             self,
             predicted=None if self.predicted is None else self.predicted[rows],
             scores=None if self.scores is None else self.scores[rows],
+            ranking=None if self.ranking is None else self.ranking[rows],
         )
 
 

@@ -1,9 +1,17 @@
 """The table of metrics, as users see it."""
 
 from math import isinf
+from typing import Literal
 
 from tallymark.core.metrics import METRICS
+from tallymark.core.metrics.definition import Metric, Source
 from tallymark.schemas.results import Catalog, MetricInfo
+
+
+def _needs(metric: Metric) -> Literal["labels", "scores", "probabilities", "queries"]:
+    if metric.source is Source.QUERIES:
+        return "queries"
+    return "probabilities" if metric.probabilities else "scores" if metric.from_scores else "labels"
 
 
 def catalog() -> Catalog:
@@ -17,7 +25,7 @@ def catalog() -> Catalog:
                 range=[metric.low, None if isinf(metric.high) else metric.high],
                 better=metric.better,
                 per_class=metric.per_class,
-                needs="probabilities" if metric.probabilities else "scores" if metric.from_scores else "labels",
+                needs=_needs(metric),
                 option=metric.option,
                 default=metric.default,
             )

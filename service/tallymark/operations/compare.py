@@ -1,6 +1,6 @@
 """Is the candidate better than the baseline, on the same rows?"""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import erfc, sqrt
 from typing import Any
 
@@ -19,6 +19,7 @@ from tallymark.operations.scorecards import Scribe, display_names, envelope, ski
 from tallymark.operations.select_metrics import make_plan
 from tallymark.operations.slicing import slices_of
 from tallymark.operations.warnings import cautions
+from tallymark.operations.worst_lists import worst_lists
 from tallymark.schemas.options import BaselineOptions, CompareOptions
 from tallymark.schemas.results import Comparison, PairedTest
 from tallymark.schemas.roles import BASELINE
@@ -52,7 +53,11 @@ def compare(columns: Columns, options: CompareOptions, limits: Limits) -> Compar
     prepared = prepare(columns, options, limits)
     rows = prepared.rows
     plan = make_plan(rows, options, limits)
-    changed = changed_rows(prepared, columns, options.worst) if options.worst else {}
+    changed: Mapping[str, Any] = {}
+    if options.worst and rows.task in ("spans", "ranking"):
+        changed = worst_lists(prepared, columns, plan, options.worst)
+    elif options.worst:
+        changed = changed_rows(prepared, columns, options.worst)
     views = evaluate(rows, plan)
     scribe = Scribe(options.confidence, display_names(rows, views[2].reported, options), options.calibration_bins)
 
@@ -70,7 +75,10 @@ def compare(columns: Columns, options: CompareOptions, limits: Limits) -> Compar
     ]
     notes = scribe.notes() | cautions(views[0], rows, intervals=True)
     tests = _delong(views[2], rows)
-    if "fixed" in whole and (rows.weight is None or np.ptp(rows.weight) == 0):
+    if rows.task == "spans":
+        # McNemar's test would be about whole sentences, which no metric is.
+        tests = []
+    elif "fixed" in whole and (rows.weight is None or np.ptp(rows.weight) == 0):
         tests.insert(0, _mcnemar(whole["fixed"], whole["broken"]))
     elif "fixed" in whole:
         notes["no_test"] = (

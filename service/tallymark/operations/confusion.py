@@ -8,6 +8,7 @@ from tallymark.columns import Columns
 from tallymark.core.arrays import Floats, Ints, sum_by
 from tallymark.core.cells import Cells, Counter
 from tallymark.core.rows import Rows
+from tallymark.core.spans import paired_rows
 from tallymark.errors import InputError
 from tallymark.limits import Limits
 from tallymark.operations.scorecards import amounts, class_entries, display_names, envelope
@@ -27,15 +28,16 @@ def confusion(columns: Columns, options: ConfusionOptions, limits: Limits) -> Co
             "The scores are not within [0, 1], so 0.5 is no natural cut. Set threshold, or score_type=logit.",
             options=["threshold", "score_type=logit"],
         )
-    cells = Cells.of(rows)
-    counter = Counter(cells.truth, cells.predicted[0], len(rows.classes), rows.selected)
+    pairs = paired_rows(rows) if rows.task == "spans" else rows
+    cells = Cells.of(pairs)
+    counter = Counter(cells.truth, cells.predicted[0], len(pairs.classes), pairs.selected)
     counts = counter.agreement(cells.mass).classes
-    classes = class_entries(
-        rows, counter.reported, counts.actual, counts, display_names(rows, counter.reported, options)
-    )
+    # With spans, the last label stands for no span, and is no class.
+    reported = counter.reported[counter.reported < len(rows.classes)]
+    classes = class_entries(rows, reported, counts.actual, counts, display_names(rows, reported, options))
     if rows.task == "multilabel" and options.normalize:
         raise InputError("invalid_option", "A multilabel task has no matrix to normalize. Leave the option out.")
-    table = {} if rows.task == "multilabel" else _table(rows, cells, counter.reported, options, limits)
+    table = {} if rows.task == "multilabel" else _table(pairs, cells, counter.reported, options, limits)
     return Confusion.model_validate({**envelope(prepared, {}), **table, "classes": classes})
 
 

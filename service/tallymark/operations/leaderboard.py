@@ -13,7 +13,7 @@ from tallymark.core.curves import rank
 from tallymark.core.estimates import Estimate, Plan
 from tallymark.core.evaluation import View
 from tallymark.core.from_scores import class_scores
-from tallymark.core.metrics import METRICS, NAMES, Named
+from tallymark.core.metrics import METRICS, Named, named
 from tallymark.core.pairs import Field
 from tallymark.core.rows import Model, Rows, is_class
 from tallymark.core.thresholds import Candidates, points_to_show
@@ -84,12 +84,13 @@ def leaderboard(columns: Columns, options: LeaderboardOptions, limits: Limits) -
 def _rank_by(columns: Columns, rows: Rows, options: LeaderboardOptions) -> Named:
     labelled = columns.predictions or columns.thresholds or options.threshold is not None
     usual = "f1" if labelled else "roc_auc"
-    name = NAMES[options.rank_by or (usual if rows.positive is not None else f"{usual}_macro")]
+    usual = "ndcg" if rows.task == "ranking" else usual if rows.positive is not None else f"{usual}_macro"
+    name = named(options.rank_by or usual, rows.task)
     if name.metric.better == "neither":
         raise InputError(
             "invalid_option", f"{name.key} is not better when higher or lower. Rank by another.", options=["rank_by"]
         )
-    if name.metric.per_class and name.average is None and rows.positive is None:
+    if name.metric.per_class and name.average is None and rows.positive is None and rows.classes:
         raise InputError(
             "pos_label_required",
             f"{name.key} is per class. Rank by an average such as {name.key}_macro, or set pos_label to one of "

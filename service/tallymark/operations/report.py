@@ -1,5 +1,8 @@
 """How good is the model, overall, by class and by slice?"""
 
+from collections.abc import Sequence
+from typing import Any
+
 from tallymark.columns import Columns
 from tallymark.core.evaluation import evaluate
 from tallymark.limits import Limits
@@ -8,6 +11,7 @@ from tallymark.operations.scorecards import Scribe, display_names, envelope, ski
 from tallymark.operations.select_metrics import make_plan
 from tallymark.operations.slicing import slices_of, summary_of, weak_slices_of
 from tallymark.operations.warnings import cautions
+from tallymark.operations.worst_lists import worst_lists
 from tallymark.schemas.options import ReportOptions
 from tallymark.schemas.results import Report
 from tallymark.validation import prepare
@@ -17,7 +21,11 @@ def report(columns: Columns, options: ReportOptions, limits: Limits) -> Report:
     prepared = prepare(columns, options, limits)
     rows = prepared.rows
     plan = make_plan(rows, options, limits)
-    worst = worst_rows(prepared, columns, options.worst) if options.worst else None
+    worst: Sequence[Any] | None = None
+    if options.worst and rows.task in ("spans", "ranking"):
+        worst = worst_lists(prepared, columns, plan, options.worst)["worst"]
+    elif options.worst:
+        worst = worst_rows(prepared, columns, options.worst)
     (view,) = evaluate(rows, plan)
     scribe = Scribe(options.confidence, display_names(rows, view.reported, options), options.calibration_bins)
     card = scribe.scorecard(view, rows)

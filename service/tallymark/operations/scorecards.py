@@ -80,6 +80,8 @@ def class_entries(
     rows: Rows, reported: Ints, support: Floats, counts: Counts | None, names: dict[int, str], model: int | None = 0
 ) -> list[dict[str, Any]]:
     table = support[None] if counts is None else np.array([support, counts.tp, counts.fp, counts.fn, counts.tn])
+    # Spans have no true negatives.
+    table = table[:4] if rows.task == "spans" else table
     keys = ("label", "name", "support", *_FOUR, "invalid")
     if rows.invalid is not None and counts is not None and model is not None:
         unanswered = np.asarray(rows.models[model].predicted) == rows.invalid
@@ -113,7 +115,7 @@ class Scribe:
             *zip(view.reported.tolist(), classes, strict=True),
             *([] if rows.positive is None else [(rows.positive, card)]),
         ]
-        labels, entries = np.array([label for label, _ in homes]), [entry for _, entry in homes]
+        labels, entries = np.array([label for label, _ in homes], np.intp), [entry for _, entry in homes]
         for name, estimate in view.estimates.items():
             if name.average or not name.metric.per_class:
                 self.write(name.key, estimate, [card])

@@ -1,17 +1,18 @@
 """Which metrics to compute, and whether the rows can give them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import nan
 
 import numpy as np
 
 from tallymark.core.arrays import are_probabilities
 from tallymark.core.estimates import Plan
-from tallymark.core.metrics import CHECKABLE, METRICS
-from tallymark.core.metrics.definition import Metric
+from tallymark.core.metrics import CHECKABLE, METRICS, QUERY_METRICS, named
+from tallymark.core.metrics.definition import Metric, Source
 from tallymark.core.metrics.of_decisions import cost
 from tallymark.core.metrics.of_labels import ORDERED
 from tallymark.core.rows import Rows
+from tallymark.core.spans import sides_of
 from tallymark.errors import InputError, listing
 from tallymark.limits import Limits
 from tallymark.operations.work import check_work, work
@@ -20,17 +21,35 @@ from tallymark.validation.costs import no_costs
 
 # Probabilities saved to two decimals add up to 1 only roughly.
 _SUM_TOLERANCE = 0.03
+# Spans have no true negatives and no scores, which leaves these.
+_OF_SPANS = ("precision", "recall", "f1", "fbeta", "jaccard", "fnr", "accuracy")
 
 
 def _is_set(option: str, options: MetricOptions) -> bool:
     return (value := getattr(options, option, None)) is not None and value is not False
 
 
+def _misfit(metric: Metric, rows: Rows, options: MetricOptions) -> str | None:
+    """Why the task has no such metric, if it has none."""
+    if metric.source is Source.QUERIES:
+        return None if rows.task == "ranking" else "is for task=ranking"
+    if rows.task == "ranking":
+        return f"is not defined for queries, which have {', '.join(QUERY_METRICS)}"
+    # The bounds on a count take the number of rows as given, and that of the spans is not.
+    if rows.task == "spans" and metric.name in ("tp", "fp", "fn", "flagged"):
+        return None if options.confidence is None else "has no bounds for spans, so confidence cannot judge it"
+    if rows.task == "spans" and metric.name not in _OF_SPANS:
+        return f"is not defined for spans, which have {', '.join(_OF_SPANS)}"
+    if rows.task == "spans" and not metric.per_class and sides_of(rows)[1].tokens is None:
+        return "is that of the tokens, and offsets have none"
+    return "is not defined for a multilabel task" if rows.task == "multilabel" and not metric.multilabel else None
+
+
 def obstacle(metric: Metric, rows: Rows, options: MetricOptions) -> InputError | None:
     """Why these rows cannot give this metric, if they cannot."""
     name = metric.name
-    if rows.task == "multilabel" and not metric.multilabel:
-        return InputError("metric_not_applicable", f"{name} is not defined for a multilabel task. Leave it out.")
+    if why := _misfit(metric, rows, options):
+        return InputError("metric_not_applicable", f"{name} {why}. Leave it out.")
     if metric.option and not _is_set(metric.option, options):
         return InputError(
             "option_required", f"{name} needs the option {metric.option}. Set it.", options=[metric.option]
@@ -42,7 +61,7 @@ def obstacle(metric: Metric, rows: Rows, options: MetricOptions) -> InputError |
             f"cost is that of one class's misses and false alarms. Set pos_label to one of {listing(rows.classes)}."
         )
         return InputError("pos_label_required", detail, options=["pos_label"])
-    for model in rows.models:
+    for model in () if rows.task == "ranking" else rows.models:
         role = model.scores_name
         if metric.from_scores and model.scores is None:
             return InputError("missing_column", f"{name} needs scores. Send {role}.", options=[role])
@@ -71,18 +90,19 @@ def named_metrics(names: Sequence[str], rows: Rows) -> list[Metric]:
     for name in names:
         if CHECKABLE[name].average == "samples" and rows.task != "multilabel":
             raise InputError("metric_not_applicable", f"{name} is for multilabel tasks only. Use another average.")
-    return list(dict.fromkeys(CHECKABLE[name].metric for name in names))
+    return list(dict.fromkeys(named(name, rows.task).metric for name in names))
 
 
-def asked_by_default(options: MetricOptions) -> list[Metric]:
+def asked_by_default(options: MetricOptions, table: Mapping[str, Metric] = METRICS) -> list[Metric]:
     """Setting beta, k, at or calibration_bins is taken as asking for the metrics that use it."""
-    asked = [each for each in METRICS.values() if each.default or (each.option and _is_set(each.option, options))]
+    asked = [each for each in table.values() if each.default or (each.option and _is_set(each.option, options))]
     return asked if options.calibration_bins is None else [*asked, METRICS["ece"]]
 
 
 def default_metrics(rows: Rows, options: MetricOptions) -> list[Metric]:
     scored = rows.models[0].scores is not None
-    asked = [metric for metric in asked_by_default(options) if scored or not metric.from_scores]
+    table = QUERY_METRICS if rows.task == "ranking" else METRICS
+    asked = [metric for metric in asked_by_default(options, table) if scored or not metric.from_scores]
     asked += [METRICS["ece"]] if rows.models[0].has_confidences else []
     found = [metric for metric in asked if obstacle(metric, rows, options) is None]
     if rows.costs is not None:

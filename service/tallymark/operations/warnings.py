@@ -14,7 +14,7 @@ _FEW_EFFECTIVE_ROWS = 100
 
 def misleading_accuracy(view: View, rows: Rows) -> Notes:
     accuracy = view.estimates.get(Named(METRICS["accuracy"]))
-    if accuracy is None or rows.task == "multilabel":
+    if accuracy is None or rows.task in ("multilabel", "spans"):
         return {}
     largest = int(view.support.argmax())
     share = view.support[largest] / view.support.sum()

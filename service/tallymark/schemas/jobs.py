@@ -8,6 +8,7 @@ from typing import Any
 
 from tallymark.core.buckets import split_name
 from tallymark.errors import InputError
+from tallymark.limits import Limits
 from tallymark.schemas import options as o
 from tallymark.schemas import results as r
 from tallymark.schemas.parsing import TextOptions, parse_options, refuse_unknown
@@ -70,11 +71,18 @@ class Spec:
     @property
     def reads_ids(self) -> bool:
         """A table's ids are costly, so they are read only to be shown, or to be checked on request."""
-        return self.options.lists_rows or "id" in self.names or getattr(self.options, "strict", False)
+        asked = self.options.lists_rows or "id" in self.names or getattr(self.options, "strict", False)
+        return asked or self.options.task == "ranking"
+
+    def for_columns(self, limits: Limits) -> Limits:
+        """A ranking's lists hold ids, which are not held to the limit on classes."""
+        return limits.model_copy(update={"max_classes": limits.max_rows}) if self.options.task == "ranking" else limits
 
     @property
     def needs_all_rows(self) -> str | None:
         """What keeps the rows from being judged a batch at a time, if anything does."""
+        if self.options.keeps_order:
+            return "flatten" if self.options.flatten else f"task={self.options.task}"
         if isinstance(self.options, o.LeaderboardOptions):
             return "A leaderboard"
         if any(split_name(name)[1] == "quartile" for name in self.slice_names):

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from tallymark.core.labels import text_of
 from tallymark.core.metrics import NAMES
 from tallymark.core.rows import Task
+from tallymark.core.spans import Scheme
 from tallymark.errors import quote, suggestion
 from tallymark.schemas.checks import Check, parse_check
 from tallymark.schemas.roles import ROLES, Role
@@ -108,10 +109,17 @@ class Options(Strict):
     score_type: Literal["logit", "top_class"] | None = Field(
         None, description="What the scores are, if they are logits or the confidence in the predicted class."
     )
+    scheme: Scheme = Field("conll", description="How tags spell spans. In all but conll, a malformed run is no span.")
+    flatten: bool = Field(False, description="Judge each item of the lists as a row, with its list as the group.")
+
+    @property
+    def keeps_order(self) -> bool:
+        """Whether the places of items in lists, or among rows, matter. Such rows cannot be counted together."""
+        return self.flatten or self.task in ("spans", "ranking")
 
     @property
     def expects_lists(self) -> bool:
-        return self.task not in (None, "binary", "multiclass") or self.label_separator is not None
+        return self.keeps_order or self.task == "multilabel" or self.label_separator is not None
 
     @property
     def metric_names(self) -> list[str]:
@@ -145,7 +153,7 @@ class ThresholdOptions(Options):
 class MetricOptions(Options):
     metrics: list[MetricName] | None = Field(None, min_length=1, description="Replaces the default set of metrics.")
     beta: float | None = Field(None, ge=0, le=1e6, description="For fbeta: how much more recall counts than precision.")
-    k: int | None = Field(None, ge=1, le=2**53, description="For top_k_accuracy, precision_at_k and recall_at_k.")
+    k: int | None = Field(None, ge=1, le=2**53, description="For top_k_accuracy, and the metrics that end in at_k.")
     at: float | None = Field(
         None, ge=0, le=1, description="For recall_at_specificity and its relatives: the least that the other may be."
     )

@@ -33,8 +33,15 @@ from tallymark.schemas.options import LABEL_SCHEMA, BaselineOptions, GateOptions
 from tallymark.schemas.roles import ROLES, Holds, Role
 
 _NUMBER = {"type": "number"}
+_SPAN = {
+    "type": "object",
+    "properties": {"start": {"type": "integer"}, "end": {"type": "integer"}, "label": LABEL_SCHEMA},
+    "required": ["start", "end", "label"],
+}
 _ITEMS: Mapping[Holds, dict[str, Any]] = {
-    "labels": {"anyOf": [*LABEL_SCHEMA["anyOf"], {"type": "array", "items": LABEL_SCHEMA}]},
+    "labels": {
+        "anyOf": [*LABEL_SCHEMA["anyOf"], *({"type": "array", "items": each} for each in (LABEL_SCHEMA, _SPAN))]
+    },
     "scores": {"anyOf": [_NUMBER, {"type": "array", "items": _NUMBER}]},
     "amounts": {**_NUMBER, "minimum": 0},
 }
@@ -136,7 +143,7 @@ def build_request(
     spec: Spec, limits: Limits, *, values: Mapping[str, Any] | None = None, read: Columns | None = None
 ) -> Request:
     """From the `values` of columns, from columns that were `read` from tables, or from both. Raises InputError."""
-    context = _Context(Budget(limits), Columns({}) if read is None else read)
+    context = _Context(Budget(spec.for_columns(limits)), Columns({}) if read is None else read)
     columns = {**context.read.by_name, **(values or {})}
     payload = {
         **{name: getattr(group, name) for group in (spec.options, spec.output) for name in group.model_fields_set},

@@ -24,6 +24,8 @@ class Role:
     # What a table calls it when no option names it. None means its own name, and () that only an option finds it.
     found_as: tuple[str, ...] | None = None
     tallied: bool = True
+    # The only task that has it. No other looks for it in a table.
+    task: str | None = None
 
     @property
     def may_be_several(self) -> bool:
@@ -98,6 +100,22 @@ _ALL = (
         read_by=("leaderboard",),
         found_as=(),
         tallied=False,
+    ),
+    Role(
+        "sequence",
+        "keys",
+        "With task=spans and a row for each token, the sentence that it is in.",
+        "With task=spans, the column that says which tokens are one sentence.",
+        tallied=False,
+        task="spans",
+    ),
+    Role(
+        "query",
+        "keys",
+        "With task=ranking, the query of each row.",
+        "With task=ranking, the column of queries.",
+        tallied=False,
+        task="ranking",
     ),
     Role("id", "ids", "Names rows in worst.", "Column that joins files, and names rows in worst.", tallied=False),
     Role(

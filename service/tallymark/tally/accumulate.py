@@ -51,6 +51,14 @@ class Tally:
 
     def add(self, batch: Columns) -> None:
         batch = with_ids_checked(batch, self._options)
+        if self._options.keeps_order or any(
+            getattr(each, "bounds", None) is not None for each in batch.by_name.values()
+        ):
+            raise InputError(
+                "task_mismatch",
+                "Spans, rankings and flattened lists cannot be tallied. Judge the rows themselves, with task or "
+                "flatten set, so that a large file is read whole.",
+            )
         batch = batch.without([name for name, role in batch.roles.items() if not role.tallied])
         self._check_cells(batch)
         self._check_widths(batch)

@@ -7,6 +7,7 @@ import numpy as np
 
 from tallymark.columns import Columns
 from tallymark.core.arrays import Ints
+from tallymark.core.columns import Labels
 from tallymark.core.labels import in_order
 from tallymark.core.rows import Rows
 from tallymark.errors import InputError, Note, Notes, listing
@@ -16,12 +17,17 @@ from tallymark.schemas.roles import MAX_MERGED
 from tallymark.validation.classes import Vocabulary, encode_groups, encode_labels, encode_slices
 from tallymark.validation.cleaning import collapse, rows_to_keep
 from tallymark.validation.doubts import similar_labels
+from tallymark.validation.lists import flattened, without_missing_items
 from tallymark.validation.models import build_rows
+from tallymark.validation.queries import build_queries
 from tallymark.validation.rounding import on_grid, rounding_notes
 from tallymark.validation.shapes import settle_shapes
+from tallymark.validation.spans import build_sentences
+from tallymark.validation.tasks import with_task
 
 # Counting fewer rows than this first costs more than it saves.
 _FEW_ROWS = 2000
+_OF_LISTS = {"spans": build_sentences, "ranking": build_queries}
 
 
 @dataclass(frozen=True)
@@ -46,12 +52,16 @@ class Prepared:
 
 def prepare(columns: Columns, options: Options, limits: Limits) -> Prepared:
     """Unused columns are not looked into, except that `missing=drop` drops the same rows whatever is asked."""
+    options = with_task(columns, options)
     unused = columns.unused_by(options)
     if options.missing != "drop":
         columns = columns.without(unused)
     if columns.rounded:
         columns = on_grid(columns)
-    if len(columns) > _FEW_ROWS and not options.lists_rows and (counted := collapse(columns)) is not None:
+    if options.flatten:
+        return _prepare_items(columns, unused, options, limits)
+    may_count = not (options.lists_rows or options.keeps_order)
+    if len(columns) > _FEW_ROWS and may_count and (counted := collapse(columns)) is not None:
         try:
             return _prepare(counted, unused, options, limits)
         except InputError as error:
@@ -61,19 +71,37 @@ def prepare(columns: Columns, options: Options, limits: Limits) -> Prepared:
     return _prepare(columns, unused, options, limits)
 
 
+def _prepare_items(columns: Columns, unused: Sequence[str], options: Options, limits: Limits) -> Prepared:
+    items, sent = flattened(columns, limits)
+    if items.get("group") is None:
+        items = items.updated({"group": Labels(list(map(str, range(len(columns)))), sent)})
+    prepared = _prepare(items, unused, options, limits)
+    return replace(prepared, origin=sent if prepared.origin is None else sent[prepared.origin])
+
+
 def _prepare(columns: Columns, unused: Sequence[str], options: Options, limits: Limits) -> Prepared:
     notes = dict(columns.notes)
+    build = _OF_LISTS.get(options.task or "")
+    if build and options.missing == "drop":
+        columns = without_missing_items(columns, notes, in_step=options.task == "spans")
     origin = rows_to_keep(columns, options, notes)
     columns = columns.without(unused)
-    shaped = settle_shapes(columns if origin is None else columns.take(origin), options, notes)
-    words = encode_labels(shaped, None if origin is None else columns.y_true, options, limits)
-    rows = build_rows(words, shaped.columns, options, limits, notes)
-    if (group := shaped.columns.get("group")) is not None:
+    kept = columns if origin is None else columns.take(origin)
+    if build:
+        rows, first, words = build(kept, options, limits, notes)
+        # Each sentence or query is described by its first row.
+        kept = kept.without(kept.holding("labels", "scores")).take(first)
+        rows, origin = replace(rows, weight=kept.sample_weight), first if origin is None else origin[first]
+    else:
+        shaped = settle_shapes(kept, options, notes)
+        words = encode_labels(shaped, None if origin is None else columns.y_true, options, limits)
+        rows = build_rows(words, shaped.columns, options, limits, notes)
+    if (group := kept.get("group")) is not None:
         rows = replace(rows, group=encode_groups(group, options))
     if MAX_MERGED.name in columns.by_name:
-        rows = replace(rows, max_weight=shaped.columns.max_weight)
+        rows = replace(rows, max_weight=kept.max_weight)
     if columns.slices:
-        rows = replace(rows, slices=encode_slices(shaped.columns, options, limits))
+        rows = replace(rows, slices=encode_slices(kept, options, limits))
         for column in rows.slices.values():
             notes = similar_labels([value for value in column.values if value], options) | notes
     lost = _lost(columns, rows, words, options, limits) if "rows_dropped" in notes else Lost()

@@ -12,6 +12,7 @@ from tallymark.core.labels import canonical, is_fraction
 from tallymark.core.rows import Task
 from tallymark.errors import Fault, InputError, Note, Notes, listing
 from tallymark.schemas.options import Options
+from tallymark.validation.lists import note_repeated_labels
 
 _BITS = {"0": False, "false": False, "1": True, "true": True}
 
@@ -73,7 +74,9 @@ def settle_shapes(columns: Columns, options: Options, notes: Notes) -> Shaped:
         if (flags := bits[role]) is not None:
             _refuse_repeats(columns, role, column, flags)
     singles = {role: LabelLists(given[role], np.arange(len(columns) + 1)) for role in given if role not in lists}
-    return Shaped(columns.updated(singles), True)
+    as_sets = columns.updated(singles)
+    note_repeated_labels(as_sets, notes)
+    return Shaped(as_sets, True)
 
 
 def _implied_task(given: dict[str, Labels | LabelLists], options: Options) -> Task | None:

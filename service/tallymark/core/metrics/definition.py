@@ -18,6 +18,7 @@ class Source(Enum):
     PRICED_COUNTS = "the positive class's four counts, in which a row counts as what a mistake on it costs"
     CURVE = "one class's ranked scores"
     SCORED_ROWS = "the scores of all classes"
+    QUERIES = "the ranking of each query"
 
 
 class Proportion(NamedTuple):

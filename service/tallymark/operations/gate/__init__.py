@@ -118,7 +118,11 @@ def _expand(prepared: Prepared, checks: Sequence[Check], limits: Limits) -> list
 
 def _labels(check: Check, prepared: Prepared, everything: View) -> Iterator[int | None]:
     rows = prepared.rows
-    if check.every_class:
+    if rows.task == "ranking":
+        if check.every_class or check.label is not None or check.name == "support":
+            raise check.refuse("queries have no classes. Use a metric alone, or rows.", "metric_not_applicable")
+        yield None
+    elif check.every_class:
         yield from everything.reported.tolist()
     elif check.label is not None:
         label = prepared.name(check.label)

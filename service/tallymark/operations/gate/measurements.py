@@ -7,7 +7,7 @@ import numpy as np
 
 from tallymark.core.estimates import Estimate, Plan
 from tallymark.core.evaluation import View, evaluate
-from tallymark.core.metrics import CHECKABLE, Named
+from tallymark.core.metrics import CHECKABLE, Named, named
 from tallymark.core.rows import Rows
 from tallymark.errors import Notes
 from tallymark.limits import Limits
@@ -55,7 +55,7 @@ class Evidence:
             group = [check for check in measured if (check.by, check.delta) == (by, delta)]
             models = _models(rows, delta)
             for check in group:
-                if error := obstacle(CHECKABLE[check.name].metric, models, options):
+                if error := obstacle(named(check.name, rows.task).metric, models, options):
                     raise check.refuse(error.detail, error.code, error.options)
             plan = plan_of(named_metrics([check.name for check in group], rows), options, intervals=True)
             self._plans[by, delta] = replace(plan, averages=any(CHECKABLE[check.name].average for check in group))
@@ -68,7 +68,7 @@ class Evidence:
         return part.total if item.label is None else float(part.support[item.label])
 
     def estimate(self, item: Item) -> Estimate:
-        check, name = item.check, CHECKABLE[item.check.name]
+        check, name = item.check, named(item.check.name, self.parts[None].task)
         part = _models(self.parts[item.slice], check.delta)
         if (item.slice, check.delta) not in self._views:
             self._views[item.slice, check.delta] = evaluate(part, self._plans[check.by, check.delta])
@@ -87,7 +87,8 @@ class Evidence:
     def both_values(self, item: Item) -> dict[str, float]:
         """For a delta check whose `estimate` has been taken: each model's own value, where it is defined."""
         views = self._views[item.slice, True] if item.check.delta else []
-        each = (view.estimates[CHECKABLE[item.check.name]][() if item.label is None else item.label] for view in views)
+        name = named(item.check.name, self.parts[None].task)
+        each = (view.estimates[name][() if item.label is None else item.label] for view in views)
         both = zip((CANDIDATE, BASELINE), each, strict=False)
         return {key: float(own.value) for key, own in both if not own.undefined and np.isfinite(own.value)}
 

@@ -15,7 +15,7 @@ class MetricInfo(Shape):
     range: list[float | None] = Field(description="The least and the greatest value. Null means no limit.")
     better: Literal["higher", "lower", "neither"]
     per_class: bool
-    needs: Literal["labels", "scores", "probabilities"]
+    needs: Literal["labels", "scores", "probabilities", "queries"]
     option: Omitted[str] = None
     default: bool
 

@@ -1,0 +1,48 @@
+"""Write the example files for spans and for queries. All of their text, labels and models are made up."""
+
+import random
+from pathlib import Path
+
+HERE = Path(__file__).parent
+NAMES = {
+    "PER": ["Tin Man", "Red Queen", "Mad Hatter", "Alice"],
+    "ORG": ["River Guild", "Lamp Works", "North Mill Company"],
+    "LOC": ["Oak Hill", "Saltmarsh", "Long Bay"],
+}
+SENTENCES = ["PER left LOC early .", "ORG hired PER .", "PER met PER in LOC .", "ORG moved to LOC .", "It rained ."]
+
+
+def entities(chance: random.Random) -> None:
+    """Each line has a token, its true tag, the baseline's tag and the candidate's."""
+
+    def tags(kind: str, size: int, error_rate: float) -> list[str]:
+        if chance.random() < error_rate:
+            kind = chance.choice(list(NAMES))
+        found = [f"B-{kind}", *[f"I-{kind}"] * (size - 1)]
+        return [*found[:-1], "O"] if chance.random() < error_rate else found
+
+    lines = []
+    for _ in range(80):
+        for word in chance.choice(SENTENCES).split():
+            tokens = chance.choice(NAMES.get(word, [word])).split()
+            sides = [tags(word, len(tokens), rate) if word in NAMES else ["O"] for rate in (0, 0.25, 0.08)]
+            lines += map(" ".join, zip(tokens, *sides, strict=True))
+        lines.append("")
+    (HERE / "entities.conll").write_text("\n".join(lines))
+
+
+def search(chance: random.Random) -> None:
+    judgements, run = [], []
+    for query in range(1, 31):
+        grades = {f"d{number}": chance.choice([0, 0, 1, 2]) for number in chance.sample(range(1000), 14)}
+        scores = {item: grade + chance.gauss(0, 1) for item, grade in grades.items()}
+        judgements += [f"q{query} 0 {item} {grade}\n" for item, grade in grades.items() if grade]
+        best = sorted(scores, key=scores.__getitem__, reverse=True)[:8]
+        run += [f"q{query} Q0 {item} {rank} {scores[item]:.4f} demo\n" for rank, item in enumerate(best, 1)]
+    (HERE / "search.qrels").write_text("".join(judgements))
+    (HERE / "search.run").write_text("".join(run))
+
+
+if __name__ == "__main__":
+    entities(random.Random(0))
+    search(random.Random(0))
