@@ -22,7 +22,7 @@ def _parts_of(span: Any) -> tuple[Any, Any, Any] | None:
 
 
 def _is_offset(value: Any) -> bool:
-    return (type(value) is int or isinstance(value, np.integer)) and abs(value) < 2**53
+    return (type(value) is int or isinstance(value, np.integer)) and abs(int(value)) < 2**53
 
 
 def split(items: Sequence[Any]) -> tuple[Sequence[Any], Ints]:

@@ -46,12 +46,7 @@ def joined_runs(parts: Mapping[str, Part]) -> dict[str, Part]:
     queries, ids = (dict(zip(parts, _numbers(parts, key), strict=True)) for key in (QUERY, ID))
     keys = {name: queries[name].astype(np.int64) << 32 | ids[name] for name in parts}
     for name, part in parts.items():
-        if len(rows := repeats(keys[name])):
-            item = part.columns[ID]
-            problem = f"its query already has {quote(item[rows[0]])}"
-            raise part.refuse(
-                "repeated_id", ID, rows[:1], lambda row, problem=problem: problem, "Give an item one row for a query."
-            )
+        _refuse_repeats(part, keys[name])
     is_judged = np.zeros(max(int(each.max()) for each in queries.values()) + 1, np.bool_)
     is_judged[queries[judge]] = True
     kept = {name: np.flatnonzero(is_judged[queries[name]]) for name in parts}
@@ -85,6 +80,12 @@ def _numbers(parts: Mapping[str, Part], key: Key) -> list[Ints]:
         if len(rows := np.flatnonzero(each < 0)):
             raise part.refuse("missing_id", key, rows, lambda row: "it is missing", "Give every row a query and an id.")
     return numbers
+
+
+def _refuse_repeats(part: Part, keys: Ints) -> None:
+    if len(rows := repeats(keys)):
+        ids, fix = part.columns[ID], "Give an item one row for a query."
+        raise part.refuse("repeated_id", ID, rows, lambda row: f"its query already has {quote(ids[row])}", fix)
 
 
 def _filled(column: Labels | Scores, order: Ints) -> Labels | Scores:

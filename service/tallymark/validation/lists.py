@@ -54,7 +54,8 @@ def refuse_items(
 
 def _are_missing(column: LabelLists) -> Bools:
     """A missing list was read as a list of one missing item."""
-    return np.isin(np.arange(len(column)), column.where(is_blank)) & (column.lengths == 1)
+    missing: Bools = np.isin(np.arange(len(column)), column.where(is_blank)) & (column.lengths == 1)
+    return missing
 
 
 def _keeping(column: LabelLists, keep: Bools) -> LabelLists:
@@ -91,7 +92,7 @@ def without_missing_items(columns: Columns, notes: Notes, *, in_step: bool) -> C
     gaps = {role: np.array(list(map(is_blank, each.items.values)))[each.items.codes] for role, each in lists.items()}
     found = {role: gaps[role][inside[role]] for role in lists}
     if in_step:
-        found = dict.fromkeys(lists, np.any(list(found.values()), axis=0))
+        found = dict.fromkeys(lists, np.asarray(np.any(list(found.values()), axis=0)))
     if count := int(found["y_true"].sum() if in_step else sum(each.sum() for each in found.values())):
         notes["items_dropped"] = f"Dropped {count:,} {'item' if count == 1 else 'items'} with no value from the lists."
     for role in lists:

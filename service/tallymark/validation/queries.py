@@ -30,7 +30,8 @@ class _NoClasses(Vocabulary):
 
 def build_queries(columns: Columns, options: Options, limits: Limits, notes: Notes) -> tuple[Rows, Ints, Vocabulary]:
     """A row for each query, and the first row of the columns that is part of it."""
-    models, first = columns.models, np.arange(len(columns))
+    models = columns.models
+    first: Ints = np.arange(len(columns))
     if models and all(isinstance(columns.get(each.predicted), LabelLists) for each in models):
         items = [_from_ids(columns, each.predicted) for each in models]
     else:

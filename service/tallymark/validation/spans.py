@@ -66,7 +66,8 @@ def build_sentences(columns: Columns, options: Options, limits: Limits, notes: N
     for role in [each.predicted for each in columns.models] or ["y_pred"]:
         if columns.get(role) is None:
             raise InputError("missing_column", f"Spans are judged by tags or offsets. Send {role}.", options=[role])
-    given, first = columns.holding("labels"), np.arange(len(columns))
+    given = columns.holding("labels")
+    first: Ints = np.arange(len(columns))
     are_tags = all(getattr(column, "bounds", None) is None for column in given.values())
     words = _Types(True, {}, set(), Spelling(options.ignore_case), are_tags=are_tags)
     if are_tags:
