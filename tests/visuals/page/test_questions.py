@@ -59,10 +59,11 @@ def test_the_truth_and_the_baseline_can_come_in_files_of_their_own(home):
     assert tile(home, "accuracy") == "0.875"
     ask(home, "Compare")
     assert "baseline" in home.inner_text("#status")
-    upload(home, table(id=IDS, guess=POOR), "old.csv", "#baseline-file")
+    upload(home, table(id=IDS, guess=POOR), "predictions.csv", "#baseline-file")
+    assert "predictions.csv --truth gold.csv --baseline baseline/predictions.csv" in home.inner_text("#command")
     assert "+0.250" in in_frame(home)
     assert shown_json(home)["baseline"]["metrics"]["accuracy"] == metrics.accuracy_score(TRUTH, POOR)
-    press(home, "Remove old.csv")
+    press(home, "Remove predictions.csv")
     assert home.is_hidden("#results")
 
 

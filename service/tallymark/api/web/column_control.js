@@ -17,6 +17,7 @@ import { titleOf } from "./titles.js";
 
 // No column has a blank name.
 const SEVERAL = " ";
+const MOST_FULL_MENUS = 30;
 
 export function columnControl({ name: role, isList }) {
   const listsModels = role.startsWith("model_");
@@ -72,6 +73,7 @@ function showPairs(holder, role) {
   const choices = names.toSorted().map((name) => [name, name]);
   const pair = (truth, place) => {
     const select = html("select");
+    select.addEventListener("focus", () => showPairs(holder, role));
     select.addEventListener("change", () => {
       const now = namesOf(role);
       choose({ [role]: now.with(now.indexOf(select.value), now[place]).with(place, select.value) });
@@ -82,7 +84,9 @@ function showPairs(holder, role) {
   // The service pairs columns that bear the classes' own names by those names, whatever their order.
   const fixed = names.length > 0 && knownClasses().every((name) => names.includes(name));
   holder.querySelectorAll("select").forEach((select, place) => {
-    offer(select, choices, names[place]);
+    // With a thousand classes, filling every menu at once would take a million options.
+    const isFull = names.length <= MOST_FULL_MENUS || select === document.activeElement;
+    offer(select, isFull ? choices : [[names[place], names[place]]], names[place]);
     select.disabled = fixed;
   });
 }

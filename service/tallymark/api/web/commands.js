@@ -7,22 +7,27 @@ export const CONFIG = "tallymark.toml";
 
 const quoted = (text) => (/^[\w./=@-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
 
+/** Files of one name came from different folders. A command must not name one of them twice, and judge it against itself. */
+function paths(parts) {
+  const isNamesake = (file) => parts.find(([, other]) => other.name === file.name)[1] !== file;
+  return parts.map(([part, file]) => [part, isNamesake(file) ? `${part}/${file.name}` : file.name.replace(/^-/, "./-")]);
+}
+
 export function curl({ route, options, parts }) {
   // curl gives commas and semicolons a meaning of its own, unless the name is in double quotes.
-  const path = ({ name }) => (/^\w[\w.-]*$/.test(name) ? name : `"./${name.replace(/["\\]/g, "\\$&")}"`);
+  const escaped = (name) => (/^[\w./-]+$/.test(name) ? name : `"${name.replace(/["\\]/g, "\\$&")}"`);
   const isGate = route === "gate";
   const lines = [
     // A gate that does not pass must fail the command.
     `curl ${isGate ? "--fail-with-body " : ""}${quoted(address(route, isGate ? { ...options, fail_http: true } : options).href)}`,
     hasToken() && '-H "Authorization: Bearer $TALLYMARK_TOKEN"',
-    ...parts.map(([part, file]) => `-F ${quoted(`${part}=@${path(file)}`)}`),
+    ...paths(parts).map(([part, path]) => `-F ${quoted(`${part}=@${escaped(path)}`)}`),
   ];
   return lines.filter(Boolean).join(" \\\n  ");
 }
 
 export function command({ route, parts }) {
-  const path = ({ name }) => quoted(name.startsWith("-") ? `./${name}` : name);
-  const inputs = parts.map(([part, file]) => (part === "predictions" ? path(file) : `--${part} ${path(file)}`));
+  const inputs = paths(parts).map(([part, path]) => (part === "predictions" ? "" : `--${part} `) + quoted(path));
   return ["tallymark", route, ...inputs, "--config", CONFIG].join(" ");
 }
 

@@ -24,7 +24,7 @@ function start({ typing = false, arriving = false } = {}) {
   main.setAttribute("aria-busy", true);
   byId("welcome").hidden = true;
   if (arriving) show({ status: "Working…" });
-  byId("jump").textContent = "Working…";
+  byId("status").textContent = byId("jump").textContent = "Working…";
   refresh();
   latest = update(running.signal, typing).then((outcome) => {
     if (!outcome) return;

@@ -8,7 +8,7 @@ import { titleOf } from "./titles.js";
 // Where the page starts from something other than the service's default.
 const PRESETS = { report: { confidence: "0.95" }, gate: { strict: "true" } };
 const SUGGESTIONS = {
-  encoding: ["windows-1252", "windows-1250", "windows-1251", "utf-16", "shift_jis", "gb18030", "euc-kr"],
+  encoding: ["windows-1252", "windows-1250", "windows-1251", "utf-16", "shift_jis", "gb18030"],
   separator: [",", ";", "|", "tab", "space"],
   confidence: ["0.9", "0.95", "0.99"],
   escape_char: ["\\"],

@@ -33,22 +33,24 @@ function reworded(message) {
   return [...pieces, message.slice(done)];
 }
 
-/** Buttons that set an option to a likely value, or else go to its control. */
+function setter(name, value) {
+  const { isList, group } = askable().get(name);
+  const items = group === "columns" ? [value] : isList && [valueOf(name), value].flat();
+  return button(setting(name, value || "none"), () => choose({ [name]: items ? items.filter(Boolean) : value }));
+}
+
+/** An option comes with the value that settles the matter, or else its control is a click away. */
+function remedy([name, value]) {
+  if (value !== undefined) return setter(name, value);
+  const likely = valueOf(name) ? [] : suggestionsFor(askable().get(name));
+  const shortcuts = likely.length <= MOST_SHORTCUTS ? likely.map((each) => setter(name, each)) : [];
+  return [shortcuts, button(`Go to ${titleOf(name)}`, () => byId(name).focus())];
+}
+
 function remedies(options) {
   const shown = reveal(options.map((each) => split(each)[0]));
-  const buttons = options
-    .map(split)
-    .filter(([name]) => shown.includes(name))
-    .flatMap(([name, value]) => {
-      const option = askable().get(name);
-      const values = value === undefined ? suggestionsFor(option) : [value];
-      const goThere = button(`Go to ${titleOf(name)}`, () => byId(name).focus());
-      if (!values.length || (values.length > MOST_SHORTCUTS && name !== "encoding")) return [goThere];
-      const earlier = option.group === "columns" ? [] : [valueOf(name)].flat().filter(Boolean);
-      const given = (each) => (option.isList || option.group === "columns" ? [...earlier, each].filter(Boolean) : each);
-      return values.map((each) => button(setting(name, each || "none"), () => choose({ [name]: given(each) })));
-    });
-  return buttons.length > 0 && html("div", { class: "row remedies" }, buttons);
+  const usable = options.map(split).filter(([name]) => shown.includes(name));
+  return usable.length > 0 && html("div", { class: "row remedies" }, usable.map(remedy));
 }
 
 /** The roles that hold the column at fault. Any text is a label, so the last and strictest is the one that refused. */
