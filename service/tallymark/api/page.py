@@ -7,6 +7,7 @@ from pathlib import Path
 from fastapi import FastAPI, Request, Response
 
 from tallymark.schemas.jobs import KINDS
+from tallymark.schemas.roles import MODEL_COLUMNS
 
 _WEB = Path(__file__).with_name("web")
 # The HTML report has the same colours and type.
@@ -36,7 +37,8 @@ def add_page(app: FastAPI) -> None:
     paths = {path.relative_to(_WEB).as_posix(): path for path in _WEB.rglob("*") if path.suffix in _MEDIA_TYPES}
     files = {name: path.read_bytes() for name, path in {**paths, "theme.css": _THEME}.items()}
     # A route accepts columns that it does not read, so the OpenAPI document cannot say which of them to offer.
-    files["roles.json"] = json.dumps({name: list(kind.roles) for name, kind in KINDS.items()}).encode()
+    roles = {name: [*kind.roles, *(role.name for role in MODEL_COLUMNS)] for name, kind in KINDS.items()}
+    files["roles.json"] = json.dumps(roles).encode()
     for name, content in files.items():
         path = "/" if name == "index.html" else f"/page/{name}"
         app.add_route(path, _serving(name, content), include_in_schema=False)

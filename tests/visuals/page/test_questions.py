@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from sklearn import metrics
 
-from tests.visuals.browsing import TRUTH, ask, choose, downloaded, enter, press, shown_json, table, tile, upload
+from tests.visuals.browsing import TRUTH, ask, choose, downloaded, enter, press, shown_json, table, tick, tile, upload
 
 pytestmark = pytest.mark.browser
 
@@ -96,3 +96,27 @@ def test_a_gate_is_built_and_its_config_and_commands_give_the_same_verdict(home,
     assert home.is_hidden("#results")
     press(home, "Remove check 2")
     assert "pass" in in_frame(home, "h1").lower()
+
+
+def ranking(page):
+    return [(each["name"], each["metrics"]["accuracy"]) for each in shown_json(page)["models"]]
+
+
+def test_models_are_ranked_from_columns(home):
+    upload(home, table(y_true=TRUTH, pred_stump=POOR, pred_forest=GOOD, oracle=TRUTH))
+    ask(home, "Rank")
+    choose(home, model_pred="pred_* (2 columns)")
+    assert ranking(home) == [("forest", 0.875), ("stump", 0.625)]
+    tick(home, "model_pred", ["oracle"], "Several columns…")
+    assert ranking(home) == [("oracle", 1), ("pred_forest", 0.875), ("pred_stump", 0.625)]
+    assert "oracle" in in_frame(home, "header")
+
+
+@pytest.mark.parametrize("first", [{"guess": TRUTH}, {}], ids=["a model", "the truth alone"])
+def test_models_are_ranked_from_files(home, first):
+    upload(home, table(y_true=TRUTH, **first), "first.csv")
+    ask(home, "Rank")
+    for name, guesses in {"stump.csv": POOR, "forest.csv": GOOD}.items():
+        upload(home, table(guess=guesses), name, "#model-file")
+    choose(home, y_pred="guess")
+    assert ranking(home) == [*([("first", 1)] if first else []), ("forest", 0.875), ("stump", 0.625)]

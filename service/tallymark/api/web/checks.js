@@ -6,19 +6,20 @@ import { decimal } from "./options.js";
 import { metrics } from "./reference.js";
 import { choose, state } from "./state.js";
 
-const SIZES = [
-  { name: "support", per_class: true },
+const COUNTS = [
+  ...["tp", "flagged", "support"].map((name) => ({ name, per_class: true })),
+  ...["fp", "fn"].map((name) => ({ name, per_class: true, better: "lower" })),
   { name: "rows", per_class: false },
 ];
 const checks = () => state.options.checks ?? [];
-const chosenMetric = () => [...metrics, ...SIZES].find(({ name }) => name === byId("check-metric").value);
+const chosenMetric = () => [...metrics, ...COUNTS].find(({ name }) => name === byId("check-metric").value);
 
 /** Quotes are needed only around text that the check's own syntax would claim. */
 const quoted = (text) => (/^\*$|^["']|\]/.test(text) ? (text.includes('"') ? `'${text}'` : `"${text}"`) : text);
 
 function subjects({ name, per_class: perClass }) {
   if (!perClass) return [[name, "all classes"]];
-  const averages = name === "support" ? [] : ["macro", "micro", "weighted"];
+  const averages = COUNTS.some((each) => each.name === name) ? [] : ["macro", "micro", "weighted"];
   return [
     [name, "the positive class"],
     [`${name}[*]`, "every class"],
@@ -47,7 +48,7 @@ export function refreshChecks() {
     });
   offer(
     byId("check-metric"),
-    [...metrics, ...SIZES].map(({ name }) => [name, name]),
+    [...metrics, ...COUNTS].map(({ name }) => [name, name]),
   );
   offer(byId("check-class"), subjects(chosenMetric()));
   offer(byId("check-by"), [["", "all rows"], ...sliceNames().map((name) => [` by ${quoted(name)}`, `each ${name}`])]);

@@ -12,6 +12,7 @@ import {
   sliceNames,
 } from "./columns.js";
 import { html, note, offer, redrawn } from "./dom.js";
+import { MODEL_LISTS } from "./reference.js";
 import { choose, state } from "./state.js";
 import { titleOf } from "./titles.js";
 
@@ -20,7 +21,7 @@ const SEVERAL = " ";
 const MOST_FULL_MENUS = 30;
 
 export function columnControl({ name: role, isList }) {
-  const listsModels = role.startsWith("model_");
+  const listsModels = MODEL_LISTS.includes(role);
   const offered = () => (role === "slices" ? sliceNames() : namesFor(role));
   const select = html("select", { id: role });
   const boxes = html("div", { class: "boxes", role: "group", "aria-label": `Columns for ${titleOf(role)}` });

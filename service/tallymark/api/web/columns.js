@@ -1,6 +1,7 @@
 // Which columns of the files can fill each role, and which do.
 
 import { previewOf } from "./previews.js";
+import { MODEL_LISTS } from "./reference.js";
 import { files, state } from "./state.js";
 
 // A model's role, and the candidate's role that holds the same.
@@ -11,11 +12,15 @@ const MANY_VALUES = 20;
 
 export const MODEL_ROLES = Object.keys(OUTPUTS);
 
+/** The models of a ranking are either files or columns. */
+export const ranksFiles = () => state.question === "leaderboard" && files.model.length > 0;
+
 const hasOwnFile = (role) => role.startsWith("baseline_") && files.baseline.length > 0;
 
 function filesFor(role) {
   if (hasOwnFile(role)) return files.baseline;
-  if (role in OUTPUTS || role.startsWith("model_")) return files.predictions;
+  if (role in OUTPUTS && ranksFiles()) return [...files.predictions, ...files.model];
+  if (role in OUTPUTS || MODEL_LISTS.includes(role)) return files.predictions;
   return role === "y_true" && files.truth.length ? files.truth : [...files.predictions, ...files.truth];
 }
 

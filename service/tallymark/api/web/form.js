@@ -6,26 +6,26 @@ import { button, byId, html } from "./dom.js";
 import { optionControl } from "./option_control.js";
 import { askable, chosenOptions, valueOf } from "./options.js";
 import { routes } from "./reference.js";
-import { files, state } from "./state.js";
+import { state } from "./state.js";
 import { titleOf } from "./titles.js";
 
 const always = () => true;
-const ranksColumns = () => state.question === "leaderboard" && !files.model.length;
+const has = (role) => askable().has(role) && namesOf(role).length > 0;
 const isTask = (...tasks) => tasks.includes(valueOf("task"));
 
 // The fields at the top, in their order, and when each is of use.
 const LEADING = {
   y_true: always,
-  y_pred: () => !ranksColumns(),
-  y_score: () => !ranksColumns(),
+  y_pred: always,
+  y_score: always,
   baseline_pred: always,
   baseline_score: always,
-  model_pred: ranksColumns,
-  model_score: ranksColumns,
+  model_pred: always,
+  model_score: always,
   query: () => isTask("ranking"),
   sequence: () => isTask("spans"),
   pos_label: () => !isTask("ranking", "spans"),
-  threshold: () => !isTask("ranking") && namesOf("y_score").length > 0 && !namesOf("y_pred").length,
+  threshold: () => !isTask("ranking") && (has("model_score") || (has("y_score") && !has("y_pred"))),
   rank_by: always,
   slices: () => state.question !== "gate",
   strict: always,
@@ -75,7 +75,7 @@ export function refreshForm() {
   for (const [name, { element, refresh, fold, isColumn }] of fields) {
     const usable = askable().has(name) && (!isColumn || columnsFor(name).length > 0);
     // Whatever changes the result is in sight. Ids alone do not.
-    const counts = (name in chosen && name in state.options) || (isColumn && name !== "id" && namesOf(name).length > 0);
+    const counts = (name in chosen && name in state.options) || (isColumn && name !== "id" && has(name));
     if (counts) revealed.add(name);
     element.hidden = !usable || !(revealed.has(name) || unfolded.has(fold) || LEADING[name]?.());
     if (!element.hidden) refresh();

@@ -1,8 +1,8 @@
 // The options of a request, from what the user has chosen.
 
-import { columnOption, knownClasses, MODEL_ROLES, namesOf } from "./columns.js";
-import { routes } from "./reference.js";
-import { files, state } from "./state.js";
+import { columnOption, knownClasses, MODEL_ROLES, namesOf, ranksFiles } from "./columns.js";
+import { MODEL_LISTS, routes } from "./reference.js";
+import { state } from "./state.js";
 import { titleOf } from "./titles.js";
 
 // Where the page starts from something other than the service's default.
@@ -15,7 +15,11 @@ const SUGGESTIONS = {
 };
 
 /** The options of the question that is being asked, by name. */
-export const askable = () => routes[state.question] ?? new Map();
+export function askable() {
+  const options = new Map(routes[state.question]);
+  if (state.question === "leaderboard") for (const name of ranksFiles() ? MODEL_LISTS : MODEL_ROLES) options.delete(name);
+  return options;
+}
 
 export const valueOf = (name) => state.options[name] ?? PRESETS[state.question]?.[name] ?? "";
 
@@ -60,8 +64,8 @@ export function lacking() {
   const uneven = truths > 1 && roles.find((role) => count(role) > 1 && count(role) !== truths);
   if (uneven)
     return `${titleOf(uneven)} has ${count(uneven)} columns, and True labels has ${truths}. Tick as many for each.`;
-  if (question === "leaderboard" && !files.model.length) {
-    return count("model_pred", "model_score") < 2
+  if (question === "leaderboard" && !ranksFiles()) {
+    return count(...MODEL_LISTS) < 2
       ? "Choose the columns of two or more models, or add other models' files."
       : "";
   }

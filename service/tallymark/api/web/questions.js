@@ -1,9 +1,10 @@
 // The questions that the page can ask, and the requests that answer each.
 
-import { isPaired, MODEL_ROLES, namesOf } from "./columns.js";
+import { isPaired, MODEL_ROLES, namesOf, ranksFiles } from "./columns.js";
 import { byId, fill, html, note, section } from "./dom.js";
 import { readyFrame, showDocument } from "./frame.js";
 import { askable, chosenOptions } from "./options.js";
+import { previewOf } from "./previews.js";
 import { describeProblem, warningList } from "./problems.js";
 import { takenBy } from "./reference.js";
 import { confusionSection, detailSections, summary } from "./report.js";
@@ -26,7 +27,11 @@ export const QUESTIONS = {
 export const usedParts = () => ["predictions", ...QUESTIONS[state.question].parts];
 
 function mainRequest() {
-  const parts = usedParts().flatMap((part) => files[part].map((file) => [part, file]));
+  const outputs = ["y_pred", "y_score"].flatMap(namesOf);
+  // Beside other models' files, the first is a model too, unless it has only the truth.
+  const isModel = (file) => ranksFiles() && previewOf(file).columns.some(({ name }) => outputs.includes(name));
+  const partOf = (part, file) => (part === "predictions" && isModel(file) ? "model" : part);
+  const parts = usedParts().flatMap((part) => files[part].map((file) => [partOf(part, file), file]));
   return { route: state.question, options: chosenOptions(), parts };
 }
 

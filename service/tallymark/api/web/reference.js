@@ -2,8 +2,8 @@
 
 import { get } from "./service.js";
 
-// These choose how an answer is delivered, which the page does itself.
-const DELIVERY = ["format", "plot", "fail_http"];
+/** The options that name columns of which each is a model. */
+export const MODEL_LISTS = ["model_pred", "model_score"];
 
 /** For each route, its options by name. */
 export const routes = {};
@@ -17,7 +17,7 @@ export async function loadReference(signal) {
   const [{ paths, components }, catalog, rolesOf] = texts.map((text) => JSON.parse(text));
   for (const [route, roles] of Object.entries(rolesOf)) {
     const options = paths[`/${route}`].post.parameters.map((each) => describe(each, components.schemas));
-    const isUsed = ({ name, group }) => (group === "columns" ? roles.includes(name) : !DELIVERY.includes(name));
+    const isUsed = ({ name, group }) => (group === "columns" ? roles.includes(name) : group !== "output");
     routes[route] = new Map(options.filter(isUsed).map((option) => [option.name, option]));
   }
   metrics.splice(0, Infinity, ...catalog.metrics);
@@ -26,16 +26,16 @@ export async function loadReference(signal) {
 function describe({ name, description, schema, "x-group": group }, schemas) {
   const item = schema.items ?? schema;
   const { type, enum: values } = item.$ref ? schemas[item.$ref.split("/").at(-1)] : item;
+  // The document gives defaults in words, because generated clients would send them with every request.
   const [, about, fallback] = description.match(/^(?:For a table\. )?(.*?)(?: Default: "?(.*?)"?\.)?$/s);
-  group ??= description.startsWith("For a table") ? "columns" : "";
   return {
     name,
     about,
-    group,
+    group: MODEL_LISTS.includes(name) ? "columns" : group,
     type,
     values,
     isList: schema.type === "array",
-    fallback: String(schema.default ?? fallback ?? ""),
+    fallback: fallback ?? "",
   };
 }
 

@@ -129,11 +129,13 @@ function slicesSection(report, column, slices) {
     amountColumn("rows", (each) => each.rows),
   ];
   const worstBy = !slices[0].bucket && entryOf(measures[0]?.name ?? "")?.better === "higher" && measures[0];
+  const spread = report.slice_summary?.find((each) => each.column === column && each.metric === measures[0]?.name);
   const judged = slices.filter(({ skipped }) => !skipped);
   return section(
     `By ${column}`,
     note(
       worstBy && `The lowest ${worstBy.name} comes first. `,
+      spread && `Over the slices, ${spread.metric} has a mean of ${metric(spread.mean)} and a standard deviation of ${metric(spread.sd)}. `,
       "n/a means that there is nothing to measure.",
       judged.length < slices.length && ` Left out as too small: ${amount(slices.length - judged.length)}.`,
     ),
