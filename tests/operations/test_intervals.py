@@ -142,12 +142,6 @@ def test_labels_that_always_go_together_count_once(api):
     assert ends(nine["intervals"]["recall_macro"]) == close(ends(one), 0.01)
 
 
-def test_a_seed_repeats_and_another_differs(api):
-    body = counted((1, 1, 30), (1, 0, 7), (0, 1, 5), (0, 0, 50)) | {"confidence": 0.95}
-    first, again, other = (api.ask("report", **body, seed=seed)["intervals"]["mcc"] for seed in (0, 0, 1))
-    assert first == again != other
-
-
 def test_no_interval_is_invented(api):
     result = api.ask(
         "report", y_true=[0, 1], y_score=[0.1, 0.2], metrics=["ece", "precision", "brier"], confidence=0.95

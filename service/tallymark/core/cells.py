@@ -1,24 +1,28 @@
 """Rows reduced to their distinct patterns of truth and predictions. From here on, cost does not depend on rows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from tallymark.core.arrays import Bools, Floats, Ints, sum_by
+from tallymark.core.arrays import Bools, Floats, Ints, dot, sum_by
 from tallymark.core.counts import Agreement, Counts, Distances
 from tallymark.core.rows import Answers, LabelSets, Rows, are_right, fingerprint
+from tallymark.core.uncertainty.sample import Sample
 
 
 @dataclass(frozen=True)
 class Cells:
-    """In an order that does not depend on that of the rows, so a seeded draw over them does not either."""
+    """In an order that does not depend on that of the rows, so that sums over them do not either."""
 
     truth: Answers
     predicted: tuple[Answers, ...]
     mass: Floats
     square: Floats
+    # Worked out on demand, as only intervals need it.
+    sample: Callable[[], Sample]
 
     @classmethod
     def of(cls, rows: Rows) -> "Cells":
@@ -27,27 +31,37 @@ class Cells:
         if isinstance(rows.truth, LabelSets):
             keys = np.sum([fingerprint(side, salt) for salt, side in enumerate(sides)], axis=0)
             _, first, places = np.unique(keys, return_index=True, return_inverse=True)
-            cells, (_, mass, square) = [side[first] for side in sides], _totals(places, rows)
+            cells, (used, mass, square) = [side[first] for side in sides], _totals(places, rows)
         else:
             size, joint = len(rows.classes), rows.truth.astype(np.int64)
             for side in sides[1:]:
                 joint *= size
                 joint += np.asarray(side)
             if size ** len(sides) <= 4 * len(joint) + 1024:
-                found, mass, square = _totals(joint, rows)
+                used, mass, square = _totals(joint, rows)
+                found, places = used, joint
             else:
                 # Too many possible cells to give each a counter.
                 found, places = np.unique(joint, return_inverse=True)
-                _, mass, square = _totals(places, rows)
+                used, mass, square = _totals(places, rows)
             cells = list(np.unravel_index(found, (size,) * len(sides)))
-        return cls(cells[0], tuple(cells[1:]), mass, square)
+
+        def sample() -> Sample:
+            if rows.weight is None and rows.group is None:
+                return Sample(mass, square)
+            numbers = np.zeros(used[-1] + 1, np.int32)
+            numbers[used] = np.arange(len(used))
+            return Sample.of_cells(rows, numbers[places], mass, square)
+
+        return cls(cells[0], tuple(cells[1:]), mass, square, sample)
 
     @classmethod
     def binary(cls, counts: Counts, squares: Counts) -> "Cells":
         """The cells behind one set of four counts, with class 1 as the positive."""
         found = np.array([3, 1, 2, 0])[counts.stacked[[3, 1, 2, 0]] > 0]
         truth, predicted = np.array([[1, 0, 1, 0], [1, 1, 0, 0]])[:, found]
-        return cls(truth, (predicted,), counts.stacked[found], squares.stacked[found])
+        mass, square = counts.stacked[found], squares.stacked[found]
+        return cls(truth, (predicted,), mass, square, lambda: Sample(mass, square))
 
 
 def _totals(keys: Ints, rows: Rows) -> tuple[Ints, Floats, Floats]:
@@ -56,11 +70,6 @@ def _totals(keys: Ints, rows: Rows) -> tuple[Ints, Floats, Floats]:
     found = sums.nonzero()[0]
     mass = sums[found]
     return found, mass, mass if rows.weight is None else sum_by(keys, rows.square, 0)[found]
-
-
-def _weigh(amounts: Floats, mass: Floats) -> Floats:
-    weighed: Floats = np.einsum("c,c...->...", amounts, mass)
-    return weighed
 
 
 class _Incidence(NamedTuple):
@@ -74,10 +83,11 @@ class _Incidence(NamedTuple):
 
 
 class Counter:
-    """Turns masses on the cells into one model's counts: the observed masses, or many replicates of them at once."""
+    """Turns amounts on the cells, such as their masses, into one model's counts."""
 
     def __init__(self, truth: Answers, predicted: Answers, size: int, selected: Ints | None, beta: float = 1) -> None:
         self.truth, self.predicted, self.size, self.beta = truth, predicted, size, beta
+        self.multilabel = isinstance(truth, LabelSets)
         self.right = are_right(truth, predicted)
         if isinstance(truth, LabelSets) and isinstance(predicted, LabelSets):
             found, true = truth.also_in(predicted), predicted.also_in(truth)
@@ -109,13 +119,13 @@ class Counter:
         return distance
 
     @cached_property
-    def _share_of_labels_wrong(self) -> Floats:
+    def share_of_labels_wrong(self) -> Floats:
         wrong = sum_by(np.concatenate([self.fp.cells, self.fn.cells]), None, len(self.truth))
         return wrong / max(1, len(np.union1d(self.seen, self.reported)))
 
     def agreement(self, mass: Floats) -> Agreement:
         tp, fp, fn = (part.total(mass, self.size) for part in (self.tp, self.fp, self.fn))
-        right, wrong = mass[self.right].sum(axis=0), mass[~self.right].sum(axis=0)
+        right, wrong = mass[self.right].sum(), mass[~self.right].sum()
         tn = np.maximum(right + wrong - tp - fp - fn, 0)
         # Where no cell is a true negative, rounding in weighted sums must not invent some.
         tn[self.touches == len(self.truth)] = 0
@@ -123,8 +133,15 @@ class Counter:
             Counts(tp, fp, fn, tn, self.beta),
             right,
             wrong,
-            lambda: Distances(self.positions, _weigh(self._distance, mass), _weigh(self._distance**2, mass)),
-            _weigh(self._share_of_labels_wrong, mass) if isinstance(self.truth, LabelSets) else None,
+            lambda: Distances(self.positions, dot(self._distance, mass), dot(self._distance**2, mass)),
+            dot(self.share_of_labels_wrong, mass) if self.multilabel else None,
+        )
+
+    def with_pooled(self, counts: Counts) -> Counts:
+        """The reported classes, pooled, go last as one more class: its values are the micro averages."""
+        classes = counts.stacked
+        return Counts.of(
+            np.concatenate([classes, classes[:, self.reported].sum(axis=1, keepdims=True)], axis=1), self.beta
         )
 
     @cached_property

@@ -10,6 +10,10 @@ from tallymark.core.arrays import Bools, Floats, divide, some
 from tallymark.core.metrics import Named
 from tallymark.core.metrics.definition import Metric
 from tallymark.core.uncertainty.bounds import Guard, Spread, Uncertainty
+from tallymark.core.uncertainty.sample import Noise, Sample
+
+# From so many rows in the smaller class, a gate can trust DeLong's variance on the logit scale.
+_PLENTY = 100
 
 
 @dataclass(frozen=True)
@@ -25,11 +29,16 @@ class Plan:
     seed: int = 0
     averages: bool = True
     prevalence: float | None = None
+    # If set, only these values need an interval.
+    bounded: frozenset[Named] | None = None
     at: float = 0.0
 
     def setting(self, metric: Metric) -> float:
         """What a formula of the curve is given beside it."""
         return self.at if metric.option == "at" else self.k
+
+    def bounds(self, name: Named) -> bool:
+        return self.intervals and (self.bounded is None or name in self.bounded)
 
     def only(self, metrics: Sequence[Metric]) -> "Plan":
         return self if metrics == self.metrics else replace(self, metrics=metrics)
@@ -51,6 +60,19 @@ class Estimate:
 
 # A per-class metric's bare name holds an array over all classes. Any other entry holds a single value.
 Estimates = dict[Named, Estimate]
+
+
+@dataclass(frozen=True)
+class Linear:
+    """A value and, if it is to have an interval, how it moves with the mass of each row or cell."""
+
+    value: Floats
+    influence: Floats | None = None
+    guard: Guard | None = None
+    # The rows in the smaller class, where they are enough for DeLong's textbook interval.
+    ample: float = 0.0
+    # For an average over samples, the raw value of each row.
+    each_row: Floats | None = None
 
 
 def _is_nan(raw: Floats) -> Bools:
@@ -96,6 +118,32 @@ def open_ends(metric: Metric, values: Floats, undefined: Bools, share: Floats) -
     return (share[counted] * below).sum(), (share[counted] * above).sum()
 
 
+def across_classes(concentration: Floats) -> tuple[Floats, Floats]:
+    """What a mean over classes must make up for, where `concentration` is one over a class's effective rows.
+
+    A class's rows lie closer to their own value than to the truth, so the first factor stretches their influence. A
+    single row shows no noise at all, so the second lets it borrow its distance from the mean of the classes.
+    """
+    concentration = np.fmax(concentration, 1e-30)
+    return 1 / np.sqrt(1 - np.minimum(concentration, 0.75)), np.sqrt(
+        np.maximum(2 * concentration - 1, 0)
+    ) / concentration
+
+
+def guard_of_mean(value: Floats, least: float, most: float, rows: float) -> Guard:
+    """For a mean over so many rows, to which one more could bring anything from `least` to `most`."""
+    return Guard((value - least) / (rows + 1), (most - value) / (rows + 1))
+
+
+def mean_over(sample: Sample, each: Floats, value: Floats, least: float, most: float) -> Linear:
+    """`value` is the mean of `each`, leaving out any NaN."""
+    counted = ~np.isnan(each)
+    total = sample.mass[counted].sum()
+    return Linear(
+        value, np.where(counted, each - value, 0) / total, guard_of_mean(value, least, most, total / sample.unit)
+    )
+
+
 def with_delta(each: Sequence[Any]) -> list[Any]:
     """One entry a model, and for two models a third: the first minus the second."""
     return [*each, each[0] - each[1]] if len(each) == 2 else list(each)
@@ -115,35 +163,36 @@ def note_stand_ins(estimates: Sequence[Estimate], each_row: Sequence[Floats], ma
         estimate.stood_in = float(np.average(np.isnan(raw), weights=mass))
 
 
-def with_spread(
+def spreads(
     metric: Metric,
-    estimates: Sequence[Estimate],
-    variances: Sequence[Floats],
+    values: Sequence[Floats],
+    noises: Sequence[Noise],
     guards: Sequence[Guard],
     method: str,
-    ample: Sequence[Any] = (False, False, False),
-) -> list[Estimate]:
-    """`estimates`, `variances` and `ample` include the delta. `guards` has one entry a model."""
-    width = metric.high - metric.low
-    if len(guards) == 2:
-        # In ranking, a model that knows nothing of a row puts it halfway, not last.
-        guards = [*guards, guards[0].minus(guards[1], apart=0.5 if method == "delong" else 1)]
-    ranges = [(metric.low, metric.high)] * 2 + [(-width, width)]
-    return [
-        Estimate(
-            each.value,
-            each.undefined,
-            Spread(
-                np.where(each.undefined, np.nan, each.value),
-                variance,
-                guard.drop,
-                guard.rise,
-                guard.open_below,
-                guard.open_above,
-                *ends,
-                method,
-                enough,
-            ),
+    ample: Sequence[Any] = (0, 0),
+) -> list[Spread]:
+    """`noises` and the result include the delta. The others have one entry a model, and a value is NaN if undefined."""
+    found = [
+        Spread(
+            value,
+            noise,
+            guard,
+            metric.low,
+            metric.high,
+            method,
+            _is_textbook(noise, rows > 0),
+            _is_textbook(noise, (rows >= _PLENTY) & (noise.heavy < 2)),
         )
-        for each, variance, guard, ends, enough in zip(estimates, variances, guards, ranges, ample, strict=False)
+        for value, noise, guard, rows in zip(values, noises, guards, ample, strict=False)
     ]
+    if len(found) == 2:
+        # In ranking, a model that knows nothing of a row puts it halfway, not last.
+        guard, width = guards[0].minus(guards[1], apart=0.5 if method == "delong" else 1), metric.high - metric.low
+        # Two models that rank alike have a difference with no variance, which still needs the guard.
+        enough = found[0].ample & found[1].ample & (noises[2].variance > 0)
+        found.append(Spread(values[0] - values[1], noises[2], guard, -width, width, method, enough))
+    return found
+
+
+def _is_textbook(noise: Noise, enough: Any) -> Any:
+    return enough & (noise.dependence.ceiling < 1 + 1e-9)

@@ -3,13 +3,12 @@
 import numpy as np
 
 from tallymark.core.counts import Counts
-from tallymark.core.estimates import Estimates, Plan
+from tallymark.core.estimates import Estimates, Linear, Plan
 from tallymark.core.from_scores import settle
 from tallymark.core.metrics import Named
 from tallymark.core.metrics.of_decisions import cost
 from tallymark.core.rows import Model, Rows, is_class
 from tallymark.core.uncertainty.bounds import Guard
-from tallymark.core.uncertainty.influence import Linear
 
 
 def from_costs(rows: Rows, plan: Plan) -> list[Estimates]:

@@ -3,29 +3,34 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
-from tallymark.core.arrays import Floats, Ints, sum_by
+from tallymark.core.arrays import Floats, Ints, divide, dot, sum_by
 from tallymark.core.curves import Curve, rank_each_row
 from tallymark.core.estimates import (
     Estimate,
     Estimates,
+    Linear,
     Plan,
+    across_classes,
     estimates_of,
     filled,
     mean,
     note_stand_ins,
     open_ends,
     shares,
-    with_spread,
+    spreads,
 )
-from tallymark.core.metrics import Named
+from tallymark.core.metrics import METRICS, Named
 from tallymark.core.metrics.definition import Metric
 from tallymark.core.metrics.of_scores import ScoredRows
 from tallymark.core.rows import LabelSets, Model, Rows, is_class
 from tallymark.core.uncertainty.bounds import Guard
-from tallymark.core.uncertainty.influence import ROC_AUC, Linear, of_overall, of_ranking, over_samples, variances
+from tallymark.core.uncertainty.groups import INDEPENDENT, Dependence
+from tallymark.core.uncertainty.influence import ROC_AUC, noises, of_overall, of_ranking, over_samples
+from tallymark.core.uncertainty.sample import Noise, Sample, squared_support
 
 Visitor = Callable[[int, Curve], None]
 
@@ -56,6 +61,11 @@ def from_scores(rows: Rows, reported: Sequence[Ints], plan: Plan, visit: Visitor
     for metric in overall:
         each = [of_overall(metric.compute(scored_rows(rows, model, plan.k)), rows, plan) for model in rows.models]
         found[Named(metric)] = settle(Named(metric), each, rows, plan)
+        if metric is METRICS["roc_auc_ovo"] and plan.intervals and len(rows.models[0].scored) <= 2:
+            # With two classes it is one class's ROC AUC.
+            label, alone = rows.models[0].scored[-1], replace(plan, metrics=[ROC_AUC], averages=False, prevalence=None)
+            same = _per_class(rows, [np.array([label])] * len(each), alone, None)[Named(ROC_AUC)]
+            _share_intervals(found[Named(metric)], same, label)
     return [{name: estimates[view] for name, estimates in found.items()} for view in range(2 * len(rows.models) - 1)]
 
 
@@ -67,10 +77,19 @@ def settle(name: Named, each: Sequence[Linear], rows: Rows, plan: Plan) -> list[
     estimates = estimates_of(name, [linear.value for linear in each], plan)
     guards = [linear.guard for linear in each if linear.guard is not None]
     if len(guards) == len(each):
-        estimates = with_spread(name.metric, estimates, variances(rows, each), guards, _method(name.metric))
+        values = [linear.value for linear in each]
+        found = spreads(name.metric, values, noises(Sample.of(rows), each), guards, _method(name.metric))
+        estimates = [replace(estimate, uncertainty=spread) for estimate, spread in zip(estimates, found, strict=True)]
     if each_row := [linear.each_row for linear in each if linear.each_row is not None]:
         note_stand_ins(estimates, each_row, rows.mass)
     return estimates
+
+
+def _share_intervals(estimates: Sequence[Estimate], of_classes: Sequence[Estimate], label: int) -> None:
+    """One number has one interval: each of `estimates` that is the class's own value under another name takes its."""
+    for estimate, own in zip(estimates, (each[label] for each in of_classes), strict=True):
+        if not own.undefined and abs(estimate.value - own.value) < 1e-12:
+            estimate.uncertainty = own.uncertainty
 
 
 def _per_class(rows: Rows, reported: Sequence[Ints], plan: Plan, visit: Visitor | None) -> dict[Named, list[Estimate]]:
@@ -89,7 +108,7 @@ def _per_class(rows: Rows, reported: Sequence[Ints], plan: Plan, visit: Visitor 
     pooled = [
         _pooled(rows, model, labels, plan) for model, labels in zip(rows.models, reported, strict=True) if pooling
     ]
-    found = {}
+    found, labels = {}, np.unique(np.concatenate(reported)).tolist()
     for metric, table in tables.items():
         found[Named(metric)] = table.estimates()
         for average in ("macro", "micro", "weighted", "samples") if pooling else ("macro",) if plan.averages else ():
@@ -100,6 +119,10 @@ def _per_class(rows: Rows, reported: Sequence[Ints], plan: Plan, visit: Visitor 
                 )
             elif name in pooled[0]:
                 found[name] = settle(name, [each[name] for each in pooled], rows, plan)
+            # The two classes of a binary task have the same ROC AUC.
+            twins = metric is ROC_AUC and rows.task == "binary" and average != "micro"
+            if plan.intervals and name in found and average != "samples" and (twins or len(labels) == 1):
+                _share_intervals(found[name], found[Named(metric)], labels[-1])
     return found
 
 
@@ -131,31 +154,46 @@ class _ClassTable:
     def __init__(self, metric: Metric, rows: Rows, reported: Sequence[Ints], plan: Plan) -> None:
         self.metric, self.rows, self.reported, self.plan = metric, rows, reported, plan
         models, classes = len(rows.models), len(rows.classes)
-        self.values, self.drop, self.rise = np.full((3, models, classes), np.nan)
-        self.variance = np.full((2 * models - 1, classes), np.nan)
-        self.ample = np.zeros((2 * models - 1, classes), dtype=np.bool_)
+        self.values, self.drop, self.rise, self.bias = np.full((4, models, classes), np.nan)
+        self.ample = np.zeros((models, classes))
+        # For each view: the variance, the skew, and the three parts of the dependence.
+        self.noise = np.ones((2 * models - 1, 5, classes))
         self.sums: dict[tuple[int, str], Floats | float] = defaultdict(float)
+
+    @cached_property
+    def sample(self) -> Sample:
+        return Sample.of(self.rows)
 
     def add(self, label: int, each: Sequence[Linear]) -> None:
         for model, linear in enumerate(each):
             self.values[model, label], self.ample[model, label] = linear.value, linear.ample
-            if linear.guard is None or linear.influence is None:
+            if (guard := linear.guard) is None or linear.influence is None:
                 continue
-            self.drop[model, label], self.rise[model, label] = linear.guard[:2]
+            self.drop[model, label], self.rise[model, label], self.bias[model, label] = (
+                guard.drop,
+                guard.rise,
+                guard.bias,
+            )
             if self.plan.averages and label in self.reported[model]:
                 self.sums[model, "macro"] += linear.influence
                 self.sums[model, "weighted"] += self.rows.support[label] * linear.influence
         if self.plan.intervals:
-            self.variance[:, label] = variances(self.rows, each)
-            # Two models that rank alike have a difference with no variance, which still needs the guard.
-            self.ample[-1, label] = all(linear.ample for linear in each) and self.variance[-1, label] > 0
+            self.noise[:, :, label] = [(*noise[:2], *noise.dependence) for noise in noises(self.sample, each)]
+
+    def _noise(self, view: int) -> Noise:
+        variance, skew, *parts = self.noise[view]
+        return Noise(variance, skew, INDEPENDENT if self.rows.group is None else Dependence(*parts), self.sample.heavy)
 
     def estimates(self) -> list[Estimate]:
         estimates = estimates_of(Named(self.metric), list(self.values), self.plan)
         if not self.plan.intervals:
             return estimates
-        guards = [Guard(*steps) for steps in zip(self.drop, self.rise, strict=True)]
-        return with_spread(self.metric, estimates, list(self.variance), guards, _method(self.metric), list(self.ample))
+        guards = [
+            Guard(drop, rise, bias=bias) for drop, rise, bias in zip(self.drop, self.rise, self.bias, strict=True)
+        ]
+        each = [self._noise(view) for view in range(len(estimates))]
+        found = spreads(self.metric, list(self.values), each, guards, _method(self.metric), list(self.ample))
+        return [replace(estimate, uncertainty=spread) for estimate, spread in zip(estimates, found, strict=True)]
 
     def average(self, model: int, average: str) -> Linear:
         rows, labels = self.rows, self.reported[model]
@@ -166,15 +204,18 @@ class _ClassTable:
         total = weights[share > 0].sum()
         if not self.plan.intervals or not total or np.isnan(value):
             return Linear(value)
-        influence = self.sums[model, average] + np.zeros(len(rows))
-        if average == "weighted":
-            # A row also adds to the weight of its own classes.
-            pull, truth = np.zeros(len(rows.classes)), rows.truth
-            pull[labels] = np.where(share > 0, values - value, 0)
-            influence += (
-                sum_by(truth.rows, pull[truth.classes], len(rows)) if isinstance(truth, LabelSets) else pull[truth]
-            )
-        drop, rise = (np.nan_to_num(steps[model, labels] * share).max() for steps in (self.drop, self.rise))
-        return Linear(
-            value, influence / total, Guard(drop, rise, *open_ends(self.metric, values, np.isnan(raw), share))
-        )
+        # In a weighted mean, a row also adds to the weight of its own classes.
+        pull, truth = np.zeros(len(rows.classes)), rows.truth
+        pull[labels] = np.where(share > 0, values - value, 0)
+        if average == "macro":
+            _, borrow = across_classes(divide(squared_support(rows), rows.support**2))
+            pull *= np.nan_to_num(divide(borrow, rows.support))
+        own = sum_by(truth.rows, pull[truth.classes], len(rows)) if isinstance(truth, LabelSets) else pull[truth]
+        influence, steps = (self.sums[model, average] + own) / total, share
+        if rows.group is not None:
+            # A class that lies in a few groups is less sure than the average as a whole would suggest.
+            factors = self._noise(model).dependence.factor()[labels] / self.sample.noise(influence).dependence.factor()
+            steps = share * np.maximum(factors, 1)
+        drop, rise = (np.nan_to_num(each[model, labels] * steps).max() for each in (self.drop, self.rise))
+        bias = dot(share, np.nan_to_num(self.bias[model, labels]))
+        return Linear(value, influence, Guard(drop, rise, *open_ends(self.metric, values, np.isnan(raw), share), bias))

@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 
-from tallymark.core.cells import Cells
 from tallymark.core.estimates import Plan
-from tallymark.core.from_counts import replicates
 from tallymark.core.rows import LabelSets, Rows
 from tallymark.limits import Limits
 
@@ -29,19 +27,20 @@ def work(rows: Rows, plan: Plan, groups: Sequence[int] = ()) -> float:
     """To evaluate all rows, and then each slice of columns that have `groups` values."""
     classes, metrics, models = len(rows.classes), len(plan.metrics), len(rows.models)
     curves = sum(metric.from_scores for metric in plan.metrics) * sum(len(model.scored) for model in rows.models)
-    cells = entries = 0
-    if plan.intervals and all(model.predicted is not None for model in rows.models):
-        found = Cells.of(rows)
-        cells = len(found.mass)
-        entries = sum(len(side.classes) for side in (found.truth, *found.predicted) if isinstance(side, LabelSets))
+    # Intervals on labels take a pass for each metric over the distinct rows, or over the groups in each.
+    sides = [rows.truth, *(model.predicted for model in rows.models)]
+    entries = sum(len(side.classes) for side in sides if isinstance(side, LabelSets)) or len(rows)
     total = 0.0
     for count in (1, *groups):
         total += count * (2 * models - 1) * _WORK_PER_SLICE + _values(rows, plan, count) * _WORK_PER_VALUE
         total += curves * (count * _WORK_PER_CURVE + len(rows) * (1 + 3 * plan.intervals))
-        if cells:
-            drawn = min(cells * count, len(rows))
-            per_cell = 3 + (metrics + entries / cells if entries else 0)
-            total += replicates(drawn // count + classes) * models * (drawn * per_cell + count * classes * metrics / 2)
+        if plan.intervals:
+            distinct = (
+                entries
+                if rows.group is not None or isinstance(rows.truth, LabelSets)
+                else count * classes ** len(sides)
+            )
+            total += (2 * models - 1) * metrics * (min(entries, distinct) + count * _WORK_PER_CURVE)
     return total
 
 

@@ -1,16 +1,17 @@
-"""Bounds at any level, for a proportion, a ratio of two, or a value with a variance."""
+"""Bounds at any level, for a proportion, a ratio of two, a paired difference of two, or a value with a variance."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
-from math import log
-from statistics import NormalDist
+from dataclasses import dataclass, replace
+from math import exp, log, sqrt
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from tallymark.core.arrays import Floats, divide
+from tallymark.core.arrays import Floats, divide, some
 from tallymark.core.counts import Counts
 from tallymark.core.metrics.definition import Proportion
+from tallymark.core.uncertainty.groups import INDEPENDENT, Dependence, z_of
+from tallymark.core.uncertainty.sample import Noise
 
 # Up to this many events, Wilson's bound on their rate is too high, and the exact bound takes its place.
 _FEW_EVENTS = 3
@@ -23,7 +24,6 @@ class Bounds(NamedTuple):
     method: Any
 
 
-@dataclass(frozen=True)
 class Uncertainty:
     """What bounds at any level follow from, for one value or for an array of them."""
 
@@ -34,33 +34,56 @@ class Uncertainty:
         """
         raise NotImplementedError
 
+    @property
+    def variance(self) -> Floats:
+        """As the bounds on ever more rows like these imply it."""
+        low, high, _ = self.bounds(0.025, growth=1e8)
+        return 1e8 * ((high - low) / 2 / z_of(0.025)) ** 2
+
+    def p_value(self) -> float:
+        """For a single difference: the level at which its interval just leaves out 0, so that the two always agree."""
+
+        def holds_zero(log_p: float) -> bool:
+            low, high, _ = self.bounds(exp(log_p) / 2)
+            return not (low > 0 or high < 0)
+
+        return 1.0 if holds_zero(-1e-9) else exp(_last(holds_zero, -700, 0))
+
     def __getitem__(self, index: Any) -> Self:
-        parts = {each.name: getattr(self, each.name) for each in fields(self)}
-        return replace(
-            self,
-            **{name: part[index] for name, part in parts.items() if isinstance(part, Uncertainty) or np.ndim(part)},
-        )
+        def take(part: Any) -> Any:
+            if isinstance(part, Noise | Dependence | Guard):
+                return part.at(index)
+            return part[index] if isinstance(part, Uncertainty) or getattr(part, "ndim", 0) else part
+
+        return type(self)(**{name: take(part) for name, part in vars(self).items()})
 
 
-def _z(tail: float) -> float:
-    return -NormalDist().inv_cdf(tail)
+def _last(holds: Callable[[float], bool], inside: float, outside: float) -> float:
+    """By bisection, the point between the two at which `holds` stops being true."""
+    for _ in range(55):
+        middle = (inside + outside) / 2
+        inside, outside = (middle, outside) if holds(middle) else (inside, middle)
+    return inside
 
 
-def _exact_low(hits: Floats, misses: Floats, tail: float) -> Floats:
+def _exact_low(hits: Floats, misses: Floats, tail: float, heavy: Any = 1.0) -> Floats:
+    """Clopper and Pearson allow for one unseen miss. After Fay and Feuer, it weighs `heavy` times as much."""
     from scipy.special import betaincinv
 
-    return np.where(hits > 0, betaincinv(np.maximum(hits, 1e-9), misses + 1, tail), 0.0)
+    unit = (misses + heavy**2) / (misses + heavy)
+    low = np.where(hits > 0, betaincinv(np.maximum(hits, 1e-9), (misses + heavy) / unit, tail), 0.0)
+    return Proportion(low, (1 - low) * unit).value
 
 
 def _wilson_low(hits: Floats, misses: Floats, tail: float) -> tuple[Floats, Any]:
-    z, trials = _z(tail), hits + misses
+    z, trials = z_of(tail), hits + misses
     # The usual formula, rearranged so that no hits give exactly 0.
     low = divide(hits**2, trials * (hits + z * z / 2 + z * np.sqrt(divide(hits * misses, trials) + z * z / 4)))
     few = (hits > 0) & (hits <= _FEW_EVENTS + 1e-9) & (misses > 0)
-    if not np.any(few):
+    if not some(few):
         return low, False
     # With so few events the other bound cannot be missed, so this one may use both tails (Brown, Cai and DasGupta).
-    exact = _exact_low(hits, misses, 2 * tail)
+    exact = _exact_low(np.where(few, hits, 1), np.where(few, misses, 0), 2 * tail)
     few &= exact < low
     return np.where(few, exact, low), few
 
@@ -72,52 +95,62 @@ class Binomial(Uncertainty):
     hits: Floats
     misses: Floats
     odds: Floats
+    # How many times as much an unseen hit, and an unseen miss, could weigh.
+    heavy_hit: Any = 1.0
+    heavy_miss: Any = 1.0
+    dependence: Dependence = INDEPENDENT
+    # Turns the proportion into a count.
+    whole: float = 1.0
 
     @classmethod
-    def of(cls, parts: Proportion, squares: Proportion, typical: Proportion, typical_square: Proportion) -> "Binomial":
-        """From the sums of weights and of squared weights. One typical row stands in for a side that has none."""
-        units = [
-            np.where(total > 0, divide(square, total), divide(spare_square, spare))
-            for total, square, spare, spare_square in zip(parts, squares, typical, typical_square, strict=True)
-        ]
-        return cls(divide(parts.hits, units[0]), divide(parts.misses, units[1]), divide(units[0], units[1]))
+    def of(cls, parts: Proportion, squares: Proportion, typical: Proportion, heaviest: Proportion) -> "Binomial":
+        """From the sums of weights and of squared weights, and the weights that a row on each side could have."""
+        # A few misses that happen to be light do not show that misses are.
+        units = np.fmax(divide(np.array(squares), np.array(parts)), typical)
+        heavy = np.fmax(divide(np.array(heaviest), units), 1)
+        return cls(divide(parts.hits, units[0]), divide(parts.misses, units[1]), divide(units[0], units[1]), *heavy)
 
     @classmethod
-    def of_counts(cls, formula: Callable[[Counts], Proportion], counts: Counts, squares: Counts) -> "Binomial":
+    def of_counts(
+        cls, formula: Callable[[Counts], Proportion], counts: Counts, squares: Counts, heaviest: Floats | None = None
+    ) -> "Binomial":
         """Hits and misses are sums of the four counts, with coefficients that can be read off the formula.
 
         So F1 is a proportion whose hits weigh double, which gives the bounds of 2J / (1 + J) for the Jaccard index J.
+        `heaviest` is the largest weight that a tp, fp, fn and tn could have, stacked.
         """
-        sides = formula(Counts.of(np.eye(4), counts.beta))
+        sides = np.array(formula(Counts.of(np.eye(4), counts.beta)))
         unit = typical_weights(counts, squares)
-
-        def weigh(stacked: Floats, power: int) -> Proportion:
-            return Proportion(*(np.tensordot(side**power, stacked, 1) for side in sides))
-
-        return cls.of(formula(counts), weigh(squares.stacked, 2), weigh(unit, 1), weigh(unit**2, 2))
+        largest = np.einsum("sk,k...->ks...", sides, unit if heaviest is None else heaviest).max(axis=0)
+        typical = divide(sides**2 @ unit**2, sides @ unit)
+        return cls.of(formula(counts), *(Proportion(*each) for each in (sides**2 @ squares.stacked, typical, largest)))
 
     @property
     def value(self) -> Floats:
         return Proportion(self.hits * self.odds, self.misses).value
 
     def bounds(self, tail: float, *, strict: bool = False, growth: Any = 1.0) -> Bounds:
+        growth = growth / self.dependence.factor(tail, growth)
         hits, misses = self.hits * growth, self.misses * growth
         method: Any = "clopper_pearson"
         if strict:
-            low, low_of_misses = _exact_low(hits, misses, tail), _exact_low(misses, hits, tail)
+            low = _exact_low(hits, misses, tail, self.heavy_miss)
+            low_of_misses = _exact_low(misses, hits, tail, self.heavy_hit)
         else:
             (low, few), (low_of_misses, few_misses) = _wilson_low(hits, misses, tail), _wilson_low(misses, hits, tail)
             method = np.where(few | few_misses, "wilson_modified", "wilson")
-        unknown = np.where(hits + misses > 0, 0, np.nan)
+        whole = np.where(hits + misses > 0, self.whole, np.nan)
         return Bounds(
-            Proportion(low * self.odds, 1 - low).value + unknown,
-            Proportion((1 - low_of_misses) * self.odds, low_of_misses).value + unknown,
+            Proportion(low * self.odds, 1 - low).value * whole,
+            Proportion((1 - low_of_misses) * self.odds, low_of_misses).value * whole,
             method,
         )
 
 
 def typical_weights(counts: Counts, squares: Counts) -> Floats:
     """The weight of an unseen tp, fp, fn and tn, stacked: that of the rows with the same truth."""
+    if squares is counts:
+        return np.ones((4, *np.shape(counts.tp)))
     mass, square = (np.array([c.tp + c.fn, c.fp + c.tn]) for c in (counts, squares))
     typical = np.where(mass > 0, divide(square, mass), divide(square.sum(axis=0), mass.sum(axis=0)))
     return typical[[0, 1, 0, 1]]
@@ -125,33 +158,68 @@ def typical_weights(counts: Counts, squares: Counts) -> Floats:
 
 @dataclass(frozen=True)
 class Quotient(Uncertainty):
-    """A ratio of two independent proportions, from their own bounds (MOVER-R, by Donner and Zou)."""
+    """A ratio of two proportions from separate rows, from their own bounds (MOVER-R, by Donner and Zou)."""
 
     top: Binomial
     bottom: Binomial
+    # That of the ratio itself. A group can have rows in both proportions, and so move them apart.
+    dependence: Dependence = INDEPENDENT
 
     def bounds(self, tail: float, *, strict: bool = False, growth: Any = 1.0) -> Bounds:
         a, b = self.top.value, self.bottom.value
-        (a_low, a_high, _), (b_low, b_high, _) = (
-            each.bounds(tail, strict=strict, growth=growth) for each in (self.top, self.bottom)
-        )
+
+        def of_part(part: Binomial) -> Bounds:
+            factor = np.maximum(self.dependence.factor(tail, growth), part.dependence.factor(tail, growth))
+            return replace(part, dependence=INDEPENDENT).bounds(tail, strict=strict, growth=growth / factor)
 
         def root(top: Floats, bottom: Floats) -> Floats:
             return np.sqrt(np.maximum((a * b) ** 2 - top * (2 * a - top) * bottom * (2 * b - bottom), 0))
 
+        (a_low, a_high, _), (b_low, b_high, _) = of_part(self.top), of_part(self.bottom)
         low = np.where(a > 0, divide(a_low * (2 * a - a_low), a * b + root(a_low, b_high)), 0)
         return Bounds(low, divide(a * b + root(a_high, b_low), b_low * (2 * b - b_low)), "mover")
+
+
+@dataclass(frozen=True)
+class Discordant(Uncertainty):
+    """The difference of two proportions on the same rows, as effective numbers of rows (Tango's score interval)."""
+
+    gained: float
+    lost: float
+    rows: float
+    noise: Noise
+
+    def bounds(self, tail: float, *, strict: bool = False, growth: Any = 1.0) -> Bounds:
+        growth = growth / self.noise.dependence.factor(tail, growth)
+        # Half a row is the correction for continuity, and an unseen row could be the heaviest.
+        slack = self.noise.heavy - 0.5 if strict else 0.0
+        low = np.vectorize(lambda b, c, scale: _tango_low(b * scale, c * scale, self.rows * scale, z_of(tail), slack))
+        return Bounds(low(self.gained, self.lost, growth), -low(self.lost, self.gained, growth) + 0.0, "tango")
+
+
+def _tango_low(gained: float, lost: float, rows: float, z: float, slack: float) -> float:
+    gained, lost, rows = float(gained), float(lost), float(rows)
+
+    def plausible(delta: float) -> bool:
+        # The likeliest share of lost rows, were the difference `delta`, is the root of a quadratic.
+        middle = (gained + lost - (2 * rows - gained + lost) * delta) / (4 * rows)
+        share = middle + sqrt(max(middle**2 + lost * delta * (1 - delta) / (2 * rows), 0))
+        return gained - lost - slack - rows * delta <= z * sqrt(max(rows * (2 * share + delta * (1 - delta)), 0))
+
+    return _last(plausible, (gained - lost) / rows, -1.0)
 
 
 class Guard(NamedTuple):
     """What the rows cannot show. A model with no observed errors has no observed variance, yet is not certain."""
 
     # How far one more row could move the value down, and up.
-    drop: Floats
-    rise: Floats
+    drop: Any
+    rise: Any
     # How far undefined classes could move an average down, and up.
     open_below: Any = 0.0
     open_above: Any = 0.0
+    # How far above the truth the value tends to be on so few rows. It only ever widens the interval.
+    bias: Any = 0.0
 
     def minus(self, other: "Guard", apart: float) -> "Guard":
         """`apart` is how much of the metric's range two models may differ by on one unseen row."""
@@ -160,40 +228,59 @@ class Guard(NamedTuple):
             apart * (self.rise + other.drop),
             self.open_below + other.open_above,
             self.open_above + other.open_below,
+            self.bias - other.bias,
         )
+
+    def at(self, index: Any) -> "Guard":
+        return Guard(*(part[index] if np.ndim(part) else part for part in self))
 
 
 @dataclass(frozen=True)
 class Spread(Uncertainty):
-    """A value with a variance, from the bootstrap or from each row's influence, and a Guard."""
+    """A value with a variance from each row's influence, and a Guard."""
 
     value: Floats
-    variance: Floats
-    drop: Floats
-    rise: Floats
-    open_below: Any
-    open_above: Any
+    noise: Noise
+    guard: Guard
     least: float
     most: float
     method: str
-    # Where the rows are enough for the textbook interval, without the guard.
+    # Where the rows are enough for DeLong's textbook interval without the guard, and for a gate to use its logit.
     ample: Any = False
+    plenty: Any = False
+
+    @property
+    def variance(self) -> Floats:
+        variance: Floats = self.noise.variance * np.maximum(self.noise.dependence.inflation, 1)
+        return variance
 
     def bounds(self, tail: float, *, strict: bool = False, growth: Any = 1.0) -> Bounds:
-        z2 = _z(tail) ** 2
-        guarded = strict | ~np.asarray(self.ample)
-        # With no event seen, the exact bound allows for -ln(tail) of them, which can be more than z².
+        noise, guard, z2 = self.noise, self.guard, z_of(tail) ** 2
+        shrink = noise.dependence.factor(tail, growth) / growth
+        # With no event seen, the exact bound allows for -ln(tail) of them, and one could be the heaviest row.
         unseen = max(z2, -log(tail)) if strict else z2
+        steps = (unseen + strict * (noise.heavy - 1)) * shrink
+        plain, half = z2 * noise.variance * shrink, unseen * noise.skew * shrink / 2
 
-        def reach(step: Floats) -> Floats:
-            # To lie d away, the truth needs d / step unseen rows, which add d * step to the variance. Solving
-            # d² = z² (variance + d * step) gives this. For a proportion of 1 it is Wilson's bound.
-            half = unseen * step * guarded / growth / 2
-            distance: Floats = half + np.sqrt(half**2 + z2 * self.variance / growth)
+        def reach(side: int, step: Floats, unknown: Floats) -> Floats:
+            # The first is the score interval's bound, and the second allows for events of a kind that was not seen.
+            chance = np.maximum(side * half + np.sqrt(half**2 + plain), np.hypot(np.sqrt(plain), steps * step))
+            distance: Floats = chance + unknown / growth + np.maximum(-side * guard.bias, 0) * shrink
             return distance
 
-        return Bounds(
-            np.maximum(self.value - reach(self.drop) - self.open_below, self.least),
-            np.minimum(self.value + reach(self.rise) + self.open_above, self.most),
-            np.where(guarded, "delong_guarded", "delong") if self.method == "delong" else self.method,
+        low, high = (
+            self.value - reach(-1, guard.drop, guard.open_below),
+            self.value + reach(1, guard.rise, guard.open_above),
         )
+        method: Any = self.method
+        if method == "delong":
+            textbook, margin = self.plenty if strict else self.ample, np.sqrt(plain)
+            method = np.where(textbook, "delong_logit" if strict else "delong", "delong_guarded")
+            ends = _on_logit_scale(self.value, margin) if strict else (self.value - margin, self.value + margin)
+            low, high = np.where(textbook, ends[0], low), np.where(textbook, ends[1], high)
+        return Bounds(np.maximum(low, self.least), np.minimum(high, self.most), method)
+
+
+def _on_logit_scale(value: Floats, margin: Floats) -> tuple[Floats, Floats]:
+    odds = np.exp(-divide(margin, np.abs(value * (1 - value))))
+    return Proportion(value * odds, 1 - value).value, Proportion(value, (1 - value) * odds).value

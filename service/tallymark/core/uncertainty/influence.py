@@ -9,65 +9,41 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tallymark.core.arrays import Bools, Floats, Ints, divide
+from tallymark.core.arrays import Bools, Floats, Ints, divide, dot
 from tallymark.core.curves import Curve, rank, rank_and_place
-from tallymark.core.estimates import Plan, filled, mean, room, with_delta
+from tallymark.core.estimates import Linear, Plan, filled, guard_of_mean, mean, mean_over, room, with_delta
 from tallymark.core.metrics import METRICS
 from tallymark.core.metrics.definition import Metric
 from tallymark.core.metrics.of_ranking import Ranked
 from tallymark.core.metrics.of_scores import Scored
 from tallymark.core.rows import Rows
 from tallymark.core.uncertainty.bounds import Guard
+from tallymark.core.uncertainty.sample import Noise, Sample
 
+TOP = 0.3
 ROC_AUC = METRICS["roc_auc"]
 
 
-@dataclass(frozen=True)
-class Linear:
-    """A value and, if it is to have an interval, how it moves with the mass of each row."""
-
-    value: Floats
-    influence: Floats | None = None
-    guard: Guard | None = None
-    # Whether the textbook DeLong interval can be trusted.
-    ample: bool = False
-    # For an average over samples, the raw value of each row.
-    each_row: Floats | None = None
-
-
-def variances(rows: Rows, each: Sequence[Linear]) -> list[Floats]:
+def noises(sample: Sample, each: Sequence[Linear]) -> list[Noise]:
     """One a model, and for two models that of their difference."""
-    square = 1 if rows.square is None else rows.square
-    influences = [np.nan if linear.influence is None else linear.influence for linear in each]
-    return [np.sum(square * influence**2) for influence in with_delta(influences)]
-
-
-def _typical_weight(rows: Rows) -> float:
-    return 1.0 if rows.square is None or rows.mass is None else float(rows.square.sum() / rows.mass.sum())
-
-
-def _guard(value: Floats, least: float, most: float, rows: float) -> Guard:
-    """For a mean over so many rows, to which one more could bring anything from `least` to `most`."""
-    return Guard((value - least) / (rows + 1), (most - value) / (rows + 1))
+    influences = [np.zeros(len(sample.mass)) if linear.influence is None else linear.influence for linear in each]
+    return list(map(sample.noise, with_delta(influences)))
 
 
 def of_overall(scored: Scored, rows: Rows, plan: Plan) -> Linear:
     value = np.asarray(scored.value)
     if not plan.intervals or scored.influence is None:
         return Linear(value)
-    return Linear(value, scored.influence, _guard(value, 0, scored.largest, scored.base / _typical_weight(rows)))
+    return Linear(value, scored.influence, guard_of_mean(value, 0, scored.largest, scored.base / Sample.of(rows).unit))
 
 
 def over_samples(metric: Metric, raw: Floats, rows: Rows, plan: Plan) -> Linear:
     """The mean of one value a row."""
-    values, mass = filled(metric, raw, plan), np.ones(len(raw)) if rows.mass is None else rows.mass
-    value = mean(values, mass, plan)
+    values = filled(metric, raw, plan)
+    value = mean(values, np.ones(len(raw)) if rows.mass is None else rows.mass, plan)
     if not plan.intervals or np.isnan(value):
         return Linear(value, each_row=raw)
-    total = mass[~np.isnan(values)].sum()
-    return Linear(
-        value, np.nan_to_num(values - value) / total, _guard(value, 0, 1, total / _typical_weight(rows)), each_row=raw
-    )
+    return replace(mean_over(Sample.of(rows), values, value, 0, 1), each_row=raw)
 
 
 def of_ranking(scores: Floats, positive: Bools, rows: Rows, plan: Plan) -> tuple[Curve, dict[Metric, Linear]]:
@@ -130,8 +106,8 @@ def _with_influence(
         if plan.prevalence is not None and size:
             # The totals of the two sides are fixed, so only differences within a side move the value.
             part -= np.average(part, weights=side.mass)
-        # DeLong's variances divide by n - 1.
-        influence[side.where] = part * (np.sqrt(size / (size - 1)) if metric is ROC_AUC and size > 1.5 else 1)
+        # Like DeLong's, every variance divides by n - 1.
+        influence[side.where] = part * (np.sqrt(size / (size - 1)) if size > 4 / 3 else 1)
     influence = influence.reshape(-1, len(rows)).sum(axis=0)
     influence -= np.average(influence, weights=rows.mass)
     positives, negatives = (side.effective_rows for side in sides)
@@ -141,4 +117,21 @@ def _with_influence(
         base = float(ranked.base * (positives / curve.positives if positives else negatives / curve.negatives))
     # As for a proportion, the normal curve fits once a few rows' worth lie on each side of the value.
     ample = metric is ROC_AUC and base >= 20 and base * min(room(metric, ranked.value)) >= 5
-    return Linear(ranked.value, influence, _guard(ranked.value, 0, 1, base), bool(ample))
+    guard = guard_of_mean(ranked.value, 0, 1, base)
+    if metric is METRICS["average_precision"]:
+        guard = _at_the_top(guard, curve, positives, negatives)
+    return Linear(ranked.value, influence, guard, base if ample else 0)
+
+
+def _at_the_top(guard: Guard, curve: Curve, positives: float, negatives: float) -> Guard:
+    """Average precision hangs on the head of the ranking. `positives` and `negatives` are effective rows."""
+    points = np.flatnonzero(curve.gained)
+    tp, flagged, share = curve.tp[points], curve.tp[points] + curve.fp[points], curve.gained[points] / curve.positives
+    hit = curve.positives / positives
+    miss = curve.negatives / negatives if negatives else hit
+    # One new negative above all others lowers the precision at every positive.
+    drop = dot(share, tp / flagged * miss / (flagged + miss))
+    # Each positive counts itself in its precision, which flatters it most where few rows are above it.
+    own = np.minimum(hit, curve.gained[points])
+    others = np.where(flagged > own * (1 + 1e-9), divide(tp - own, flagged - own), 0)
+    return guard._replace(drop=max(guard.drop, TOP * drop), bias=dot(share, tp / flagged - others))

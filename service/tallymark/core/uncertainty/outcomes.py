@@ -1,0 +1,90 @@
+"""Each class's rows by their outcome, summed so that the noise of any per-class value costs nothing more per row."""
+
+from functools import cached_property
+from itertools import combinations_with_replacement
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tallymark.core.arrays import Floats, Ints, divide, sum_by
+from tallymark.core.rows import Answers, LabelSets
+from tallymark.core.uncertainty.groups import INDEPENDENT, Dependence
+from tallymark.core.uncertainty.sample import Noise, Sample
+
+if TYPE_CHECKING:
+    pass
+
+
+class Outcomes:
+    """A row's outcome for a class has one bit for the truth, and one for each model that predicts the class."""
+
+    def __init__(self, sample: Sample, sides: list[Answers], size: int) -> None:
+        self.sample, self.size, self.kinds = sample, size, 2 ** len(sides)
+        keys = np.sort(np.concatenate([_pairs(side) << 3 | 1 << bit for bit, side in enumerate(sides)]), kind="stable")
+        starts = np.flatnonzero(np.diff(keys >> 3, prepend=-1))
+        # Only what is not outcome 0 is listed, since with many classes nearly everything is.
+        self.cell, self.label = keys[starts] >> 35, keys[starts] >> 3 & (2**32 - 1)
+        self.kind = np.bitwise_or.reduceat(keys & 7, starts)
+        self.mass, self.square = self._total(sample.mass), self._total(sample.square)
+
+    def of_model(self, model: int, stacked: Floats) -> Floats:
+        """From one entry for each of a model's tp, fp, fn and tn to one an outcome."""
+        kinds = np.arange(self.kinds)
+        return stacked[3 - (kinds & 1) - 2 * (kinds >> model + 1 & 1)]
+
+    def _total(self, amounts: Floats) -> Floats:
+        sums = sum_by(self.kind * self.size + self.label, amounts[self.cell], self.kinds * self.size)
+        sums = sums.reshape(self.kinds, self.size)
+        everywhere = np.bincount(self.label, minlength=self.size) == len(amounts)
+        sums[0] = np.where(everywhere, 0, np.maximum(amounts.sum() - sums.sum(axis=0), 0))
+        return sums
+
+    @cached_property
+    def _products(self) -> Floats:
+        """For each class and two outcomes, their masses multiplied within each group and summed. 0 means any here."""
+        from scipy.sparse import csr_array
+
+        groups, sizes = self.sample.groups, self.sample.group_sizes
+        assert groups is not None
+        products = np.zeros((self.kinds, self.kinds, self.size))
+        products[0, 0] = np.sum(sizes * sizes)
+        tables: dict[int, csr_array[np.float64]] = {}
+        for kind in np.unique(self.kind).tolist():
+            at = np.flatnonzero(self.kind == kind)
+            places = self.cell[at], self.label[at]
+            tables[kind] = csr_array(groups @ csr_array((np.ones(len(at)), places), (groups.shape[1], self.size)))
+            products[0, kind] = products[kind, 0] = sizes @ tables[kind]
+        for one, other in combinations_with_replacement(tables, 2):
+            both = tables[one].multiply(tables[other])
+            products[one, other] = products[other, one] = sum_by(both.indices, both.data, self.size)
+        return products
+
+    def squared(self, amounts: Floats) -> Floats:
+        """Each row's mass times its outcome's amount, summed within its group if it has one, squared, and summed."""
+        amounts = np.broadcast_to(amounts, self.mass.shape)
+        if self.sample.groups is None:
+            return _by_class(self.square, amounts**2)
+        apart = np.concatenate([amounts[:1], amounts[1:] - amounts[0]])
+        return np.maximum(_by_class(apart, np.einsum("ijc,jc->ic", self._products, apart)), 0)
+
+    def noise(self, slopes: Floats, involved: Floats) -> Noise:
+        """`slopes` is how the values move with each outcome. `involved` is above 0 for those in their denominators."""
+        squared = slopes * slopes
+        variance = _by_class(self.square, squared)
+        cubes = _by_class(self.square * squared, slopes * np.nan_to_num(divide(self.square, self.mass)))
+        dependence = INDEPENDENT
+        if self.sample.groups is not None:
+            concentration = self.squared(divide(squared, _by_class(self.mass, squared)))
+            ceiling = divide(self.squared(np.sign(involved)), _by_class(self.square, np.sign(involved)))
+            dependence = Dependence.of(self.squared(slopes), variance, concentration, ceiling)
+        return Noise(variance, np.nan_to_num(divide(cubes, variance)), dependence, self.sample.heavy)
+
+
+def _by_class(amounts: Floats, factors: Floats) -> Floats:
+    total: Floats = (amounts * factors).sum(axis=0)
+    return total
+
+
+def _pairs(side: Answers) -> Ints:
+    cells, classes = (side.rows, side.classes) if isinstance(side, LabelSets) else (np.arange(len(side)), side)
+    return cells.astype(np.int64) << 32 | classes
