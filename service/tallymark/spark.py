@@ -107,11 +107,19 @@ def _aggregate(rows: DataFrame, layout: _Layout, limits: Limits) -> tuple[pa.Tab
             cells = _cells(rows, layout)
             size = cells.count()
         check_size(size, size * 8 * _numbers_in_a_row(rows), limits)
-    table = cells.limit(min(limits.max_rows + 1, 2**31 - 1)).toArrow()
+    table = _collect(cells.limit(min(limits.max_rows + 1, 2**31 - 1)))
     check_size(len(table), table.nbytes, limits)
     if not len(table):
         raise no_rows()
     return table, rounded
+
+
+def _collect(cells: DataFrame) -> pa.Table:
+    if hasattr(cells, "toArrow"):
+        return cells.toArrow()
+    # Spark 3.5 has only the private method that toArrow later wrapped.
+    batches = cells._collect_as_arrow()
+    return pa.Table.from_batches(batches) if batches else pa.table({})
 
 
 def _numbers_in_a_row(rows: DataFrame) -> int:

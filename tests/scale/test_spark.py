@@ -50,7 +50,7 @@ def spark(tmp_path_factory):
         patch.setenv("SPARK_HOME", str(scratch))
         patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
         patch.setenv("SPARK_LOCAL_HOSTNAME", "127.0.0.1")
-        patch.setenv("SPARK_SCALA_VERSION", "2.13")
+        patch.setenv("SPARK_SCALA_VERSION", "2.12" if pyspark.__version__.startswith("3.") else "2.13")
         patch.setenv("PYSPARK_PYTHON", os.devnull)
         patch.setenv("PYSPARK_DRIVER_PYTHON", sys.executable)
         session = SparkSession.builder.master("local-cluster[2,1,1024]").config(map=settings).getOrCreate()
@@ -144,8 +144,10 @@ def test_sets_of_labels(both):
 
 def test_vectors_and_collations(frame_of, tally):
     from pyspark.ml.functions import array_to_vector
-    from pyspark.sql.functions import collate
+    from pyspark.sql import functions
 
+    # Spark 3.5 has no collations.
+    collate = getattr(functions, "collate", lambda name, _: functions.col(name))
     frame = frame_of(pa.table({"y_true": ["a", "A", "a"], "p": [[0.25, 0.75]] * 3}))
     frame = frame.select(collate("y_true", "UTF8_LCASE").alias("y_true"), array_to_vector("p").alias("probability"))
     assert tally(frame, y_score="probability").to_pylist() == [
