@@ -3,9 +3,11 @@
 import json
 import logging
 import os
+import re
 import signal
 import subprocess
 import sys
+from urllib.parse import urljoin
 
 import httpx
 import pytest
@@ -113,6 +115,21 @@ def test_on_sigterm_readiness_fails_and_requests_finish_or_are_cut_off():
         assert reply_from(finishing)[1]["rows"] == 3
         assert reply_from(stuck)[0] == 503
         assert server.process.wait(60) >= 0
+
+
+def test_behind_a_path_prefix_every_link_keeps_the_prefix():
+    with running_server("--root-path", "/tools/tallymark/") as server:
+        # The proxy has removed the prefix from each path that it passes on.
+        for page in ("/", "/docs"):
+            links = re.findall(r"""(?:src=|href=|url: )["']([^"'#]+)""", call(server, "GET", page).text)
+            assert len(links) > 2
+            for link in links:
+                path = urljoin(f"/tools/tallymark{page}", link)
+                assert path.startswith("/tools/tallymark/")
+                assert call(server, "GET", path.removeprefix("/tools/tallymark")).status_code == 200
+        assert call(server, "GET", "/openapi.json").json()["servers"] == [{"url": "/tools/tallymark"}]
+        assert call(server, "POST", "/report", json=SMALL).status_code == 200
+        assert sample(server, "tallymark_requests_total", route="/report", status="200") == 1
 
 
 def test_a_bad_setting_is_named():

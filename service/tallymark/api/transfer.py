@@ -32,10 +32,11 @@ async def answer(request: Request, job: Job) -> Response:
     """Run `job` on the request's body, in a worker process."""
     state, record = request.app.state, record_of(request.scope)
     headers = dict(request.headers.items()) | {"accept": ",".join(request.headers.getlist("accept"))}
-    body = await _receive_body(request.receive, int(headers.get("content-length", 0)), state.limits)
-    record.body_bytes = len(body)
     head = Head(headers, request.scope["query_string"])
-    outcome, content = await _unless_caller_leaves(state.pools.run(job, head, body, record), request.receive)
+    # Released here, since a refusal's traceback would keep the body until the next garbage collection.
+    with await _receive_body(request.receive, int(headers.get("content-length", 0)), state.limits) as body:
+        record.body_bytes = len(body)
+        outcome, content = await _unless_caller_leaves(state.pools.run(job, head, body, record), request.receive)
     record.rows = outcome.rows
     sent_headers = _DRAWN_HEADERS if outcome.form in _DRAWN else _HEADERS
     return Response(content, outcome.status, sent_headers, MEDIA_TYPES[outcome.form])
