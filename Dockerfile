@@ -19,9 +19,10 @@ COPY --from=build /opt/tallymark /opt/tallymark
 # /tmp is the only folder written to. OpenBLAS would start a thread for each core of the host as it loads.
 ENV PATH=/opt/tallymark/bin:$PATH \
     MPLCONFIGDIR=/tmp/matplotlib \
-    OPENBLAS_NUM_THREADS=1
+    OPENBLAS_NUM_THREADS=1 \
+    PORT=8000
 USER 10001:10001
 EXPOSE 8000
 HEALTHCHECK --interval=10s --timeout=3s --start-period=20s \
-    CMD ["python", "-c", "import http.client as h; c = h.HTTPConnection('127.0.0.1', 8000); c.request('GET', '/healthz'); assert c.getresponse().status == 200"]
-CMD ["tallymark", "serve", "--host", "0.0.0.0"]
+    CMD ["python", "-c", "import http.client as h, os; c = h.HTTPConnection('127.0.0.1', int(os.environ['PORT'])); c.request('GET', '/healthz'); assert c.getresponse().status == 200"]
+CMD ["sh", "-c", "exec tallymark serve --host 0.0.0.0 --port \"$PORT\""]

@@ -1,8 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
+CONSTRAINTS ?= constraints.txt
 BIN := $(VENV)/bin
 
-.PHONY: serve test test-tools lint openapi image bench bench-load bench-memory bench-streaming simulate lock
+.PHONY: serve test test-spark test-tools lint openapi image bench bench-load bench-memory bench-streaming simulate lock
 
 serve: $(VENV)/.has-service
 	$(BIN)/tallymark serve $(ARGS)
@@ -10,7 +11,10 @@ serve: $(VENV)/.has-service
 test: $(VENV)/.has-test
 	$(BIN)/pytest $(ARGS)
 
-# The tests that need Chromium, Java, Node.js, Go, actionlint and docker-compose. .ci/run installs those.
+test-spark: $(VENV)/.has-test $(VENV)/.has-spark
+	$(BIN)/pytest -m spark $(ARGS)
+
+# The tests that need browsers, Java, Node.js, Go, jq, actionlint and docker-compose. .ci/run installs those.
 test-tools: $(VENV)/.has-test $(VENV)/.has-dev $(VENV)/.has-spark
 	$(BIN)/pytest -m 'browser or spark or toolchain' $(ARGS)
 
@@ -46,9 +50,9 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.has-service: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable .
+	$(BIN)/python -m pip install --quiet --constraint $(CONSTRAINTS) --editable .
 	@touch $@
 
 $(VENV)/.has-%: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[$*]'
+	$(BIN)/python -m pip install --quiet --constraint $(CONSTRAINTS) --editable '.[$*]'
 	@touch $@

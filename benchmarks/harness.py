@@ -14,10 +14,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 ROOT = Path(__file__).parent.parent
 TALLYMARK = ("-m", "tallymark", "serve")
-BASELINE = ("-m", "uvicorn", "benchmarks.baseline:app", "--no-access-log", "--timeout-keep-alive", "600")
+BASELINE = ("-m", "uvicorn", "benchmarks.baseline:app", "--http=zttp", "--no-access-log", "--timeout-keep-alive=600")
 CLASS_NAMES = np.array(["airplane", "automobile", "bird", "cat", "deer", "dog", "frog", "horse", "ship", "truck"])
 
 
@@ -30,10 +31,21 @@ class Server:
         # http.client adds the least time of its own to a small request.
         return http.client.HTTPConnection("127.0.0.1", self.port, timeout=300)
 
+    def memory(self) -> int:
+        """The bytes resident in all its processes, with a page that they share counted once (Linux only)."""
+        return self._total("smaps_rollup", "Pss:")
+
     def peak_memory(self) -> int:
-        """The most bytes that the process has had resident (Linux only)."""
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return 1024 * int(status.partition("VmHWM:")[2].split()[0])
+        """The sum of each process's own peak. Shared pages count many times, so only its growth means anything."""
+        return self._total("status", "VmHWM:")
+
+    def _total(self, file: str, field: str) -> int:
+        parent, total = psutil.Process(self.process.pid), 0
+        for process in (parent, *parent.children(recursive=True)):
+            # A process may have ended since it was listed.
+            with suppress(OSError, IndexError):
+                total += 1024 * int(Path(f"/proc/{process.pid}/{file}").read_text().partition(field)[2].split()[0])
+        return total
 
 
 @contextmanager

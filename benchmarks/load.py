@@ -12,7 +12,7 @@ import sys
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
@@ -109,14 +109,6 @@ def kill(worker: psutil.Process) -> set[int]:
     return held
 
 
-def resident_bytes(parent: psutil.Process) -> int:
-    total = 0
-    for process in (parent, *parent.children()):
-        with suppress(psutil.NoSuchProcess):
-            total += process.memory_info().rss
-    return total
-
-
 def run(command: tuple[str, ...], cases: list[Case], options: argparse.Namespace) -> dict[str, Any]:
     with (
         harness.serving((*command, "--workers", str(options.workers))) as server,
@@ -124,14 +116,14 @@ def run(command: tuple[str, ...], cases: list[Case], options: argparse.Namespace
     ):
         parent = psutil.Process(server.process.pid)
         # One worker has answered by now. This lets the others finish starting.
-        time.sleep(3)
+        time.sleep(5)
         start, peak, held = time.monotonic(), 0, None
         clients = [pool.submit(client, server, cases, seed, start + options.seconds) for seed in range(options.clients)]
         while not all(each.done() for each in clients):
-            peak = max(peak, resident_bytes(parent))
+            peak = max(peak, server.memory())
             if held is None and time.monotonic() > start + options.seconds / 2:
                 held = kill(workers_of(parent)[0])
-            time.sleep(0.05)
+            time.sleep(0.5)
         seconds = time.monotonic() - start
     attempts = [each for finished in clients for each in finished.result()]
     outcomes = Counter(

@@ -1,6 +1,6 @@
 """A large JSON sweep, again and again: how long the probe waits, how high memory peaks, and whether it creeps.
 
-Linux only. It fails if a target is missed.
+Memory is that of all the service's processes. Linux only. It fails if a target is missed.
 """
 
 import argparse
@@ -10,7 +10,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 
 import msgspec
-import psutil
 
 from benchmarks import harness
 
@@ -42,21 +41,20 @@ def main() -> None:
         closing(server.connect()) as connection,
         ThreadPoolExecutor(1) as pool,
     ):
-        process = psutil.Process(server.process.pid)
-        idle = process.memory_info().rss
+        idle, idle_peak = server.memory(), server.peak_memory()
         for _ in range(options.repeats):
             probes.append(slowest_probe(server, pool.submit(harness.post, connection, "/sweep", body)))
             time.sleep(0.1)
-            after.append(process.memory_info().rss)
-        peak = server.peak_memory()
+            after.append(server.memory())
+        peak = server.peak_memory() - idle_peak
         # A worker hands back free memory after a few quiet seconds.
         time.sleep(6)
-        rested = process.memory_info().rss
+        rested = server.memory()
 
     half = len(after) // 2
     findings = [
         ("Slowest /healthz", 1000 * max(probes), 500, "ms"),
-        ("Peak above idle", (peak - idle) / MIB, (2 * len(body) + 80 * options.rows) / MIB, "MiB"),
+        ("Peak above idle", peak / MIB, (2 * len(body) + 80 * options.rows) / MIB, "MiB"),
         (
             "Growth from the first half of the requests to the second",
             (min(after[half:]) - max(after[:half])) / MIB,

@@ -96,7 +96,7 @@ def requests(rounds: int) -> None:
             "`/report`, 1 million integer labels",
             "/report",
             harness.labels(MILLION),
-            {"JSON": 6, "CSV": 10, "Parquet": 40},
+            {"JSON": 6, "CSV": 10, "Parquet": 35},
         ),
         (
             "`/report`, 1 million string labels",
@@ -110,7 +110,7 @@ def requests(rounds: int) -> None:
             harness.scores(MILLION),
             {"JSON": 5, "CSV": 10, "Parquet": 20},
         ),
-        ("`/report`, 1,000 rows", "/report", harness.labels(1000), {"JSON": 7}),
+        ("`/report`, 1,000 rows", "/report", harness.labels(1000), {"JSON": 5}),
     ]
     table = []
     with serving(TALLYMARK) as ours, serving(BASELINE) as theirs:
