@@ -84,7 +84,9 @@ class Calls:
         data = given.pop("data", None)
         given = {key: value for key, value in given.items() if key not in ROLES or value is not None}
         # A result is an object here, so the options of delivery, such as format, are unknown.
-        refuse_unknown(list(given), [key for key in kind.keys if key not in kind.output.model_fields], name)
+        refuse_unknown(
+            list(given), [key for key in (*kind.keys, *kind.matrix_keys) if key not in kind.output.model_fields], name
+        )
         return self._run(request_from(kind, data, given, limits), limits)
 
     def _run(self, request: Request, limits: Limits) -> Result:

@@ -25,6 +25,12 @@ def request_from(kind: Kind, data: Any, given: Mapping[str, Any], limits: Limits
         if type(value).__module__.startswith("pyspark."):
             detail = "A Spark DataFrame is not read here. Reduce it with tallymark.spark.tally, and pass that as data."
             raise InputError("invalid_value", detail)
+    matrix, given = given.get("matrix"), {key: value for key, value in given.items() if key != "matrix"}
+    # A frame, such as pd.crosstab gives, names its own classes.
+    if data is None and hasattr(matrix, "columns"):
+        data, given = matrix, {"layout": "matrix", **given}
+    elif data is not None and matrix is not None:
+        raise InputError("conflicting_option", "matrix takes the place of the columns. Leave out data.")
     if data is not None:
         return _from_table(kind, data, given, limits)
     names = _column_names(given.get("y_true"))
@@ -34,7 +40,7 @@ def request_from(kind: Kind, data: Any, given: Mapping[str, Any], limits: Limits
     if len(names) > 1 and all(_names_columns(others[key], len(given["y_true"])) for key in others if key in ROLES):
         raise InputError("missing_column", f"The table has no column y_true. {_AS_DATA}", options=["data"])
     spec = kind.parse({key: _plain(value) for key, value in given.items() if key not in ROLES}, {})
-    request = build_request(spec, limits, values=given)
+    request = build_request(spec, limits, values={**given, "matrix": matrix})
     if (
         len(names) > 1
         and getattr(request.columns.y_true, "names", None)

@@ -39,7 +39,7 @@ def test_json_however_it_is_marked(body, media_type):
         (WRITERS[LINES](COLUMNS), JSON, "", "unreadable", "Content-Type"),
         (WRITERS[LINES](COLUMNS).replace(b"\n", b""), LINES, "", "unreadable", "--data-binary"),
         (b"", PARQUET, "", "unreadable", "empty"),
-        (b"\xd0\xcf\x11\xe0", "application/vnd.ms-excel", "", "unknown_format", "workbook"),
+        (b"\xd0\xcf\x11\xe0", "application/vnd.ms-excel", "", "unreadable", "workbook"),
         (b"<a/>", "text/xml", "", "unknown_format", "multipart/form-data"),
         (OBJECT, f"{JSON}; charset=punycode", "", "unknown_format", "charset"),
         (OBJECT, f"{JSON}; charset=zlib", "", "unknown_format", "charset"),

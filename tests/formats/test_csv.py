@@ -64,7 +64,7 @@ def test_reads_as_clean(name):
         ("y_true;y_pred;sample_weight\n1;1;2.500\n0;0;750\n", "invalid_value", 2, "'2.500' could have"),
         ('y_true,y_pred\na,a\nb,"b\nc,c\n', "unreadable", 3, "never closes"),
         ('y_true,y_pred,note\na,a,"x\nb,b,y\nc,c,"z\n', "unreadable", 2, "closes in the middle"),
-        ("y_true,y_pred\na,a\né,a\n".encode("cp1252"), "unreadable", 3, "charset="),
+        ("y_true,y_pred\na,a\né,a\n".encode("cp1252"), "unreadable", 3, "encoding=cp1252"),
         (CLEAN.encode("utf-16"), "unreadable", 1, "not UTF-8"),
         (CLEAN.encode("utf-16-le"), "unreadable", 1, "not UTF-8"),
         ("y_true,y_pred\na,a\ny_true,y_pred\nb,b\n", "invalid_value", 3, "header is repeated"),

@@ -123,7 +123,7 @@ def truth(text):
         ([TRUTH], "missing_column", "no part predictions"),
         ([("prediction", "p.csv", JOINED)], "unknown_option", "Did you mean 'predictions'"),
         ([("predictions", None, "p.csv")], "unknown_format", "=@FILE"),
-        ([("predictions", "p.xlsx", b"PK\x03\x04")], "unknown_format", "workbook"),
+        ([("predictions", "p.xlsx", b"PK\x03\x04")], "unreadable", "workbook"),
         ([PREDICTIONS, TRUTH, ("options", None, "worst=1")], "unreadable", "JSON object"),
         ([PREDICTIONS, TRUTH, ("options", None, '{"k": 1, "k": 2}')], "repeated_key", "twice"),
     ],

@@ -1,20 +1,32 @@
 """A JSON object of columns and options."""
 
 import re
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
 import msgspec
 
-from tallymark.errors import InputError
+from tallymark.errors import InputError, listing
 from tallymark.limits import Limits
-from tallymark.readers.json.text import Text, decode, refuse_repeated_keys, unreadable, with_constants_replaced
+from tallymark.readers.json.objects import lists_of_rows
+from tallymark.readers.json.text import (
+    JSON_ERRORS,
+    Text,
+    decode,
+    refuse_repeated_keys,
+    unreadable,
+    with_constants_replaced,
+)
 from tallymark.schemas.jobs import Kind
 from tallymark.schemas.parsing import TextOptions, refuse_unknown
 from tallymark.schemas.requests import Request, build_request
 from tallymark.schemas.roles import ROLES
 
 _UNKNOWN_FIELD = re.compile(r"Object contains unknown field `(.*)`", re.DOTALL)
+_ARRAY_OR_SPLIT = re.compile(rb'\s*+(?:\[|\{\s*+"columns"\s*+:\s*+\[)')
+_STARTS_WITH_OBJECT = re.compile(rb'\s*+\{\s*+"(?!slices")(?:[^"\\]|\\.){0,1000}+"\s*+:\s*+\{')
+_MEMBERS = msgspec.json.Decoder(dict[str, msgspec.Raw])
 _NULL = msgspec.Raw(b"null")
 
 
@@ -25,7 +37,7 @@ def read_json_object(kind: Kind, text: Text, query: TextOptions, limits: Limits)
         except msgspec.DecodeError:
             members = _members(kind, with_constants_replaced(text, members_are_options=True))
         return _request(kind, {key: raw for key, raw in members.items() if raw != _NULL}, query, limits)
-    except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
+    except JSON_ERRORS as error:
         raise unreadable(error) from None
 
 
@@ -38,10 +50,11 @@ def _splitter(keys: tuple[str, ...]) -> msgspec.json.Decoder[Any]:
 
 def _members(kind: Kind, text: Text) -> dict[str, msgspec.Raw]:
     try:
-        body = _splitter(kind.keys).decode(text)
+        body = _splitter(kind.keys + kind.matrix_keys).decode(text)
     except msgspec.ValidationError as error:
         if unknown := _UNKNOWN_FIELD.match(str(error)):
-            refuse_unknown([unknown[1]], kind.keys, kind.name)
+            _refuse_rows_under_a_key(kind, text)
+            refuse_unknown([unknown[1]], kind.keys + kind.matrix_keys, kind.name)
         raise InputError(
             "invalid_body", "The JSON must be an object of columns and options, or an array of rows."
         ) from None
@@ -50,8 +63,31 @@ def _members(kind: Kind, text: Text) -> dict[str, msgspec.Raw]:
     return members
 
 
+def _refuse_rows_under_a_key(kind: Kind, text: Text) -> None:
+    members = _MEMBERS.decode(text)
+    if "y_true" not in members and (
+        paths := list(lists_of_rows({key: members[key] for key in members if key not in kind.keys}))
+    ):
+        raise InputError(
+            "unknown_option",
+            f"The body has rows under {listing(paths)}. Put record_path={paths[0][:100]} in the query string.",
+            options=[f"record_path={path}" for path in paths[:8]],
+        )
+
+
+def is_table(text: Text, query: TextOptions) -> bool:
+    """Whether a JSON body is a file of rows, rather than an object of columns and options."""
+    if _ARRAY_OR_SPLIT.match(text) or "record_path" in query or "counts" in query.get("layout", ()):
+        return True
+    # pandas writes an object of objects by default.
+    if _STARTS_WITH_OBJECT.match(text):
+        with suppress(*JSON_ERRORS):
+            return all(memoryview(raw)[0] == ord("{") for raw in _MEMBERS.decode(text).values())
+    return False
+
+
 def _request(kind: Kind, members: dict[str, msgspec.Raw], query: TextOptions, limits: Limits) -> Request:
-    options = {key: raw for key, raw in members.items() if key not in ROLES}
+    options = {key: raw for key, raw in members.items() if key not in ROLES and key != "matrix"}
     limits.check("max_value_bytes", sum(map(len, options.values())), "bytes of options")
     if named := [role for role in ROLES if role in query]:
         raise InputError(

@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field
 
 from tallymark.columns.builders import Budget, LabelBuilder
 from tallymark.columns.from_batches import add_cells
+from tallymark.columns.tables import expected_by
 from tallymark.columns.wants import Want, find_all, want, wants_of
 from tallymark.core.labels import canonical
 from tallymark.errors import InputError
@@ -39,8 +40,7 @@ class Preview(BaseModel):
 
 
 def preview(source: Source, spec: Spec, limits: Limits) -> Preview:
-    expected = [name for each in wants_of(spec) for names in each.choices for name in names]
-    with open_table(source, expected, limits, spec.reading) as table:
+    with open_table(source, expected_by(wants_of(spec), spec), limits, spec.reading) as table:
         names = [name.strip()[:_CHARACTERS] for name in table.header.names]
         columns = {place: PreviewColumn(name=name) for place, name in enumerate(names) if name}
         # Two columns of one name cannot be told apart, and choosing either is refused.
@@ -82,7 +82,9 @@ def _values(cells: Any, limits: Limits) -> list[str]:
 
 def _texts(cells: Any) -> list[str]:
     try:
-        values = cells if isinstance(cells, list) else cells.to_pylist()
+        values = (
+            cells.to_pylist() if hasattr(cells, "to_pylist") else cells.tolist() if hasattr(cells, "dtype") else cells
+        )
     except (ValueError, OverflowError):
         # Python has no value for some of Arrow's, such as a date after the year 9999.
         return ["…"] * len(cells)

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from tallymark.api.json_request import read_json_object
+from tallymark.api.json_request import is_table, read_json_object
 from tallymark.api.preview import Preview, preview
 from tallymark.columns import Columns
 from tallymark.columns.assemble import MODEL, PARTS, PREDICTIONS, read_model_files, read_tables, rows_beside_models
@@ -19,7 +19,8 @@ from tallymark.readers.json.text import Text, decode, refuse_repeated_keys
 from tallymark.readers.multipart import form_parts
 from tallymark.readers.source import MEDIA_TYPES, Source, content_type, format_by_signature
 from tallymark.schemas.jobs import KINDS, Kind, Spec
-from tallymark.schemas.parsing import TextOptions
+from tallymark.schemas.parsing import TextOptions, parse_options
+from tallymark.schemas.reading import Reading
 from tallymark.schemas.requests import Request, build_request
 
 __all__ = ["Preview", "preview_body", "read_body"]
@@ -28,14 +29,14 @@ _FORM = "multipart/form-data"
 # curl sends the second unless it is told otherwise.
 _UNSTATED = ("", "application/x-www-form-urlencoded")
 _CHOICES = ", ".join(types[0] for types in MEDIA_TYPES.values())
-_ARRAY = re.compile(rb"\s*+\[")
 _DELIMITED = re.compile(rb"(?!\s*+[{\[])[^,;\t|]{0,1000}+[,;\t|]")
 
 
 def read_body(kind: Kind, body: Text, headers: Mapping[str, str], query: TextOptions, limits: Limits) -> Request:
     """`headers` has lower-case names. `body` is as it came over the wire."""
-    # The commonest request, and the one in the greatest hurry.
-    if body[:1] == b"{" and headers.get("content-type") == "application/json" and "content-encoding" not in headers:
+    is_plain_json = headers.get("content-type") == "application/json" and "content-encoding" not in headers
+    # The commonest request skips the search for gzip, signatures and a charset.
+    if is_plain_json and body[:1] == b"{" and "encoding" not in query and not is_table(body, query):
         return read_json_object(kind, body, query, limits)
     source = _source(body, headers, limits)
     if content_type(source.media_type)[0] == _FORM:
@@ -43,19 +44,22 @@ def read_body(kind: Kind, body: Text, headers: Mapping[str, str], query: TextOpt
         spec = kind.parse(_options(parts.pop("options", []), limits), query)
         return build_request(spec, limits, read=_read_parts(spec, parts, limits))
     if source.declared_format == "json":
-        text = source.whole_text(limits, "max_body_bytes")
-        if not _ARRAY.match(text):
+        encoding = parse_options(Reading, {}, query).encoding
+        text = replace(source, encoding=encoding).whole_text(limits, "max_body_bytes")
+        if not is_table(text, query):
             return read_json_object(kind, text, query, limits)
-        source = Source("", text, "application/json")
     spec = kind.parse({}, query)
     return build_request(spec, limits, read=read_tables(spec, {PREDICTIONS: [source]}, limits))
 
 
 def preview_body(body: Text, headers: Mapping[str, str], query: TextOptions, limits: Limits) -> Preview:
-    source = _source(body, headers, limits)
+    source, spec = _source(body, headers, limits), KINDS["compare"].parse({}, query)
     if content_type(source.media_type)[0] == _FORM:
-        source = _parts(source, limits)[PREDICTIONS][0]
-    return preview(source, KINDS["compare"].parse({}, query), limits)
+        if not (parts := _parts(source, limits)).get(PREDICTIONS):
+            raise _no_predictions()
+        _check_formats(parts, spec.reading)
+        source = parts[PREDICTIONS][0]
+    return preview(source, spec, limits)
 
 
 def _source(body: Text, headers: Mapping[str, str], limits: Limits) -> Source:
@@ -115,17 +119,25 @@ def _parts(body: Source, limits: Limits) -> dict[str, list[Source]]:
         source = _inflated(Source(part.filename or part.name, part.data, part.media_type), limits, spent)
         spent += len(source.data)  # type: ignore[arg-type]
         limits.check("max_body_bytes", spent, "bytes once decompressed")
-        if part.name != "options" and source.declared_format is None and format_by_signature(source.head()) is None:
-            raise InputError(
-                "unknown_format",
-                f"The format of {quote(source.name)} is not known. End its file name in .csv, .tsv, .jsonl, .json, "
-                f".parquet or .arrow, or give the part one of the types {_CHOICES}. With curl: -F {part.name}=@FILE.",
-            )
         parts[part.name].append(source)
     return parts
 
 
+def _check_formats(parts: Mapping[str, list[Source]], reading: Reading) -> None:
+    """Files of text are called anything, such as qrels or test.out. The options for text say that they are such."""
+    if reading.separator or not reading.header:
+        return
+    for name, source in ((name, source) for name, sources in parts.items() for source in sources):
+        if source.declared_format is None and format_by_signature(source.head()) is None:
+            raise InputError(
+                "unknown_format",
+                f"The format of {quote(source.name)} is not known. End its file name in .csv, .tsv, .jsonl, .json, "
+                f".parquet or .arrow, or give the part one of the types {_CHOICES}. With curl: -F {name}=@FILE.",
+            )
+
+
 def _read_parts(spec: Spec, parts: dict[str, list[Source]], limits: Limits) -> Columns:
+    _check_formats(parts, spec.reading)
     files = [(name_of_file(source.name), [source]) for source in parts.pop(MODEL, [])]
     if files and "models" in spec.roles:
         return read_model_files(spec, rows_beside_models(parts, files), files, limits)

@@ -1,7 +1,6 @@
 """Tables in any format as the columns of a job: whole and joined, or streamed in batches."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -13,13 +12,13 @@ from tallymark.columns.from_batches import Layout, Part, PartBuilder
 from tallymark.columns.join import ID, TRUTH, differing_rows, matching_rows
 from tallymark.columns.models import check_names, renamed
 from tallymark.columns.runs import QUERY, are_runs, joined_runs, keyed_by_query
+from tallymark.columns.tables import opened
 from tallymark.columns.wants import Key, Want, lacking, want, wants_of
 from tallymark.core.arrays import Ints
 from tallymark.core.columns import take_or_missing
 from tallymark.errors import MAX_FAULTS, Fault, InputError, cell_error, quote
 from tallymark.limits import Limits
 from tallymark.readers.batches import Batch, Table
-from tallymark.readers.open_table import open_table
 from tallymark.readers.source import Source
 from tallymark.schemas.jobs import Spec
 from tallymark.schemas.options import LeaderboardOptions
@@ -53,7 +52,7 @@ def read_tables(
     read: dict[str, Part] = {}
     for name in (PREDICTIONS, *others):
         wants = _wants_in_join(spec, name, others, read) if others else _wants_besides(spec, given)
-        read[name] = _read_part(parts[name], wants, budget)
+        read[name] = _read_part(spec, parts[name], wants, budget)
     return _joined(spec, read, limits)
 
 
@@ -78,7 +77,7 @@ def read_model_files(
     check_names(names, limits)
     budget, ids = Budget(spec.for_columns(limits)), want(spec, ROLES["id"])
     wants = [ids, *(each for each in wants_of(spec) if each.role.name != "id")]
-    read = {"truth": _read_part(about_rows, wants, budget)}
+    read = {"truth": _read_part(spec, about_rows, wants, budget)}
     shared = [
         ids,
         *(replace(each, required=False) for each in wants if each.key in (TRUTH, QUERY) or each.role is ROUNDED),
@@ -88,7 +87,7 @@ def read_model_files(
             replace(want(spec, ROLES[key]), role=role, required=False, or_partner=True)
             for key, role in zip(("y_pred", "y_score"), roles_of_model(name), strict=True)
         ]
-        read[f"the model {quote(name, 1000)}"] = _read_part(sources, [*shared, *own], budget)
+        read[f"the model {quote(name, 1000)}"] = _read_part(spec, sources, [*shared, *own], budget)
     return _joined(spec, read, limits)
 
 
@@ -109,7 +108,7 @@ def stream_tables(spec: Spec, sources: Iterable[Source], limits: Limits, first: 
     wants, room = wants_of(spec), first.within(limits)
     builder = PartBuilder(Budget(limits))
     for source in sources:
-        with _opened(source, wants, limits) as table:
+        with opened(source, wants, spec, limits) as table:
             for layout, batch, first_row in _batches(source.name, table, wants, min(room.rows, BATCH.rows)):
                 if builder.rows and (builder.rows + batch.rows > room.rows or builder.decoded > room.decoded_bytes):
                     yield _assemble(spec, {PREDICTIONS: builder.finish()}, {})
@@ -154,18 +153,14 @@ def _under_candidate_names(other: Want, spec: Spec) -> Want:
     if other.required or not other.choices:
         return other
     twin = next(role for role in ROLES.values() if (role.model, role.holds) == (CANDIDATE, other.role.holds))
-    return Want(other.role, [*want(spec, twin).choices, *other.choices], or_partner=True)
+    named = want(spec, twin)
+    return Want(other.role, [*named.choices, *other.choices], or_partner=True, positive=named.positive)
 
 
-def _opened(source: Source | Table, wants: Sequence[Want], limits: Limits) -> AbstractContextManager[Table]:
-    expected = [name for each in wants for names in each.choices for name in names]
-    return open_table(source, expected, limits) if isinstance(source, Source) else nullcontext(source)
-
-
-def _read_part(sources: Iterable[Source | Table], wants: Sequence[Want], budget: Budget) -> Part:
+def _read_part(spec: Spec, sources: Iterable[Source | Table], wants: Sequence[Want], budget: Budget) -> Part:
     builder = PartBuilder(budget)
     for source in sources:
-        with _opened(source, wants, budget.limits) as table:
+        with opened(source, wants, spec, budget.limits) as table:
             check_rows(builder.rows + (table.rows or 0), budget.limits)
             name = source.name if isinstance(source, Source) else ""
             for layout, batch, first_row in _batches(name, table, wants, BATCH.rows):

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from tallymark.columns import fault_in_row, offsets
+from tallymark.columns import fault_in_row, offsets, score_maps
 from tallymark.columns.scalars import is_absent, label_text
 from tallymark.core.arrays import Bools, Floats, Ints, Numbers, code_type, distinct
 from tallymark.core.buckets import split_name
@@ -250,6 +250,8 @@ class NumberBuilder(Builder):
 
     wide: bool = False
     width: int | None = None
+    # The classes, if the scores come as maps.
+    keys: score_maps.MapKeys | None = None
     blocks: list[Floats] = field(default_factory=list)
 
     def add(self, block: Floats) -> None:
@@ -268,6 +270,9 @@ class NumberBuilder(Builder):
     def add_items(self, items: Sequence[Any]) -> None:
         """Add Python values, one a row."""
         kinds = set(map(type, items))
+        if self.wide and (self.keys or score_maps.has_maps(items, kinds)):
+            items = score_maps.as_lists(self, items)
+            kinds = set(map(type, items))
         flat, present, width = items, None, 1
         if any(issubclass(kind, _LISTS) for kind in kinds):
             sizes = [None if is_absent(item) else len(item) if isinstance(item, _LISTS) else 1 for item in items]
@@ -304,7 +309,7 @@ class NumberBuilder(Builder):
         width = self.width or 1
         blocks = [block if block.shape[1] == width else block.repeat(width, axis=1) for block in self.blocks]
         values = _joined(blocks, np.float64).reshape(-1, width)
-        return Scores(values, names) if self.wide else values[:, 0]
+        return Scores(values, names or self.keys) if self.wide else values[:, 0]
 
 
 def _joined(pieces: list[Any], kind: type) -> Any:

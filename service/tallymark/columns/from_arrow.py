@@ -8,14 +8,14 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import types
 
-from tallymark.columns import offsets
+from tallymark.columns import offsets, score_maps
 from tallymark.columns.builders import Builder, Encoded, LabelBuilder, NumberBuilder, with_missing
 from tallymark.core.arrays import Bools, Floats, Ints, distinct
 from tallymark.core.columns import NO_BOUNDS
 from tallymark.errors import InputError, quote
 from tallymark.readers.arrow_buffers import chunks_of, floats_of, from_numbers, from_texts, nulls_of, numbers_of
 
-_PIECE = 2**20
+_PIECE, _PYTHON_ROWS = 2**20, 2**12
 # With this many entries a dictionary may break a limit, which is best found before all of them are Python strings.
 _LARGE_DICTIONARY = 2**16
 _NEEDLESS_TIME = re.compile(r" 00:00:00(\.0+)?$|\.0+(?=Z|[-+]|$)")
@@ -70,8 +70,6 @@ def _flattened(array: pa.Array) -> tuple[pa.Array, Ints, Bools | None]:
 
 def wrong_type(builder: Builder, kind: pa.DataType) -> InputError:
     fix = "Send numbers." if isinstance(builder, NumberBuilder) else "A label is a string, a number or a boolean."
-    if types.is_struct(kind):
-        fix += " For a Spark vector, apply vector_to_array first."
     return builder.refuse([kind], lambda kind: f"its type is {quote(kind)}", fix)
 
 
@@ -143,7 +141,33 @@ def texts_of(builder: Builder, array: pa.Array) -> list[str | None]:
     return values if types.is_string(kind) or types.is_large_string(kind) else builder.texts(values)
 
 
+def _add_maps(builder: NumberBuilder, array: pa.Array) -> None:
+    """Dense vectors and structs of numbers stay in Arrow. Any other shape goes by way of Python values."""
+    if types.is_struct(array.type):
+        fields = dict(zip((field.name for field in array.type), array.flatten(), strict=True))
+        if fields.keys() == score_maps.VECTOR_FIELDS and fields["indices"].null_count == len(array):
+            _add_numbers(builder, plain(fields["values"]))
+            return
+        if len(fields) == array.type.num_fields > 1 and all(types.is_floating(each.type) for each in fields.values()):
+            builder.keys = builder.keys or (None if builder.width else score_maps.MapKeys.of(fields))
+            if builder.keys and fields.keys() == set(builder.keys):
+                builder.add(np.column_stack([floats_of(fields[key]) for key in builder.keys]))
+                return
+    for start in range(0, len(array), _PYTHON_ROWS):
+        try:
+            items = array.slice(start, _PYTHON_ROWS).to_pylist(maps_as_pydicts="strict")
+        except (KeyError, TypeError, ValueError, OverflowError):
+            raise builder.refuse(
+                [array.type], lambda kind: f"its type is {quote(kind)}", "Send one score a class."
+            ) from None
+        builder.add_items(items)
+
+
 def _add_numbers(builder: NumberBuilder, array: pa.Array) -> None:
+    inner = array.type.value_type if _is_list(array.type) else array.type
+    if builder.wide and (builder.keys or types.is_map(array.type) or types.is_struct(inner)):
+        _add_maps(builder, array)
+        return
     if not _is_list(array.type):
         builder.add(_floats(builder, array)[:, None])
         return

@@ -1,7 +1,8 @@
 """Batches of cells, from one table or several in a row, gathered into columns that know where each row came from."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,15 +11,18 @@ import numpy as np
 from tallymark.columns import stray_rows
 from tallymark.columns.builders import Budget, LabelBuilder, builder_for
 from tallymark.columns.from_python import add_values
+from tallymark.columns.score_maps import MapKeys
 from tallymark.columns.side_by_side import side_by_side
+from tallymark.columns.unused_counts import CountProbe, columns_to_probe
 from tallymark.columns.wants import Key, Want, find_all, says_rounded
 from tallymark.core.columns import LabelLists, Labels, Scores
 from tallymark.core.labels import canonical
-from tallymark.errors import MAX_FAULTS, Fault, InputError, Notes, cell_error, quote
+from tallymark.errors import MAX_FAULTS, Fault, InputError, Note, Notes, cell_error, listing, quote
 from tallymark.readers.batches import Batch, Field
-from tallymark.readers.header import Header
+from tallymark.readers.header import Header, folded
+from tallymark.readers.nested import paths_in_cells
 from tallymark.readers.open_table import in_file
-from tallymark.schemas.roles import MAX_MERGED, ROUNDED, Role
+from tallymark.schemas.roles import MAX_MERGED, ROLES, ROUNDED, Role
 
 # The columns that only some of the tables in a row may have, and what stands for them in the others.
 _FILLERS = {("sample_count", "sample_count"): 1.0, (MAX_MERGED.name, MAX_MERGED.name): 0.0}
@@ -29,17 +33,36 @@ class Layout:
     """Where one table has what is wanted."""
 
     def __init__(self, name: str, header: Header, wants: Sequence[Want]) -> None:
-        self.name, self._names = name, header.names
+        self.name, self.header = name, header
         found = find_all(header, wants)
         self.places = {want.key: places for want, places in found}
         self.roles = {want.key: want.role for want, _ in found}
+        # The classes of columns of maps, which later rows must have too.
+        self.map_keys: dict[Key, MapKeys] = {}
         self.slots = [(key, member) for key, members in self.places.items() for member in members]
         self.fields = [Field(self.places[key][member], _use(self.roles[key])) for key, member in self.slots]
+        # Further columns, which are read only to see whether one of them holds counts.
+        self.probed = (
+            columns_to_probe(header, {each.place for each in self.fields}) if _may_be_counted(wants, self) else []
+        )
+        self.fields += [Field(place, "label") for place in self.probed]
+
+    def judged_against_itself(self) -> str | None:
+        """The name of a column that is both the truth and a model's output."""
+        truth = set(self.places.get(("y_true", "y_true"), {}).values())
+        outputs = (place for key, role in self.roles.items() if role.model for place in self.places[key].values())
+        return next((self.header.names[place].strip() for place in outputs if place in truth), None)
 
     def column(self, key: Key, member: str | None = None) -> str:
         """The table's own name for a column."""
         members = self.places.get(key)
-        return self._names[members.get(member or "", next(iter(members.values())))].strip() if members else key[1]
+        return self.header.names[members.get(member or "", next(iter(members.values())))].strip() if members else key[1]
+
+
+def _may_be_counted(wants: Sequence[Want], layout: Layout) -> bool:
+    """Whether the table has whole rows, truth and predictions, for which sample_count was looked for in vain."""
+    sought = any(each.role.name == "sample_count" and each.choices and each.key not in layout.places for each in wants)
+    return sought and ("y_true", "y_true") in layout.places and any(role.model for role in layout.roles.values())
 
 
 def _use(role: Role) -> Any:
@@ -94,6 +117,7 @@ class PartBuilder:
         self._builders: dict[Key, dict[str, Any]] = {}
         self._edges: list[tuple[int, Sequence[str], bool]] = []
         self._is_text = False
+        self._probe: CountProbe | None = None
 
     @property
     def rows(self) -> int:
@@ -111,13 +135,18 @@ class PartBuilder:
         # Keeps a flood of tiny batches within the limit too.
         self.budget.spend(1024 * len(batch.cells))
         part.spans.append(_Span(part.rows, layout, first_row, batch.line_of))
-        for (key, member), cells in zip(layout.slots, batch.cells, strict=True):
+        for (key, member), cells in zip(layout.slots, batch.cells, strict=False):
             self.budget.fault = lambda message, name, row, key=key, member=member: part.fault(message, key, row, member)  # type: ignore[misc]
             if key == _ROUNDED:
                 part.rounded |= _holds_true(cells, self.budget)
             else:
                 members = self._builders[key]
-                add_cells(members[member] if len(members) > 1 else next(iter(members.values())), cells, batch.respell)
+                builder = members[member] if len(members) > 1 else next(iter(members.values()))
+                with _advising_dotted_names(cells, layout, key):
+                    add_cells(builder, cells, batch.respell)
+        if layout.probed:
+            self._probe_counts(layout, batch)
+        part.notes |= batch.notes or {}
         if batch.first_row:
             self._edges.append((part.rows, batch.first_row, True))
         part.rows += batch.rows
@@ -126,12 +155,25 @@ class PartBuilder:
         self._is_text |= batch.respell is not None
         self._fill_counts()
 
+    def _probe_counts(self, layout: Layout, batch: Batch) -> None:
+        self._probe = self._probe or CountProbe(layout.header.names[layout.probed[0]].strip())
+        used = [
+            cells
+            for cells, field in zip(batch.cells, layout.fields[: len(layout.slots)], strict=False)
+            if field.use != "text"
+        ]
+        counts, *others = batch.cells[len(layout.slots) :]
+        self._probe.add(used, counts, others)
+
     def _switch_to(self, layout: Layout) -> None:
         if self.layout is not None:
             _check_alike(self.layout, layout)
+            layout.map_keys = self.layout.map_keys
         for key, members in layout.places.items():
             if key not in self._builders and key != _ROUNDED:
                 self._builders[key] = {member: self._builder(layout.roles[key], key[1]) for member in members}
+        for key, known in layout.map_keys.items():
+            next(iter(self._builders[key].values())).keys = known
         self.layout = layout
         self._fill_counts()
 
@@ -153,9 +195,18 @@ class PartBuilder:
         part = self.part
         for key in list(self._builders):
             members = self._builders.pop(key)
+            if self.layout and (known := getattr(next(iter(members.values())), "keys", None)):
+                self.layout.map_keys[key] = known
             part.columns[key] = side_by_side([each.finish() for each in members.values()], list(members), self.budget)
         if self._is_text:
             self._look_for_stray_rows()
+        if self._probe and (note := self._probe.note()):
+            part.notes["unused_counts"] = note
+        if part.spans and (shared := part.spans[0].layout.judged_against_itself()):
+            part.notes["suspicious_labels"] = (
+                f"The column {quote(shared)} is both the truth and the prediction, so it is judged against itself. "
+                "If the truth is in another file, send that as truth."
+            )
         return part
 
     def _look_for_stray_rows(self) -> None:
@@ -165,21 +216,48 @@ class PartBuilder:
             key: column for key, column in plain.items() if key in layout.roles and layout.roles[key].holds == "labels"
         }
         slices = [column for key, column in plain.items() if key[0] == "slices"]
-        if len(rows := stray_rows.repeated_headers({layout.column(key): column for key, column in labels.items()})):
-            fix = "Remove it, or send the files separately."
-            raise part.refuse("invalid_value", next(iter(labels)), rows, lambda row: "the header is repeated", fix)
+        self._look_for_repeated_header(labels)
         if (row := stray_rows.first_subtotal(list(labels.values()))) is not None:
             self._note_stray_row(row, [column[row] or "" for column in labels.values()], "totals")
         for row, cells, is_first in self._edges:
-            totals = stray_rows.looks_like_totals(row, () if is_first else cells, list(labels.values()), slices)
-            if totals or (is_first and stray_rows.looks_like_units(row, list(labels.values()))):
-                self._note_stray_row(row, cells, "units or totals" if is_first else "totals")
+            if is_first and (rows := stray_rows.rows_of_units(row, list(labels.values()))):
+                self._note_units(rows, cells)
+            elif stray_rows.looks_like_totals(row, () if is_first else cells, list(labels.values()), slices):
+                self._note_stray_row(row, cells, "totals")
         for key, column in labels.items():
             if stray_rows.look_like_lists(column):
                 part.notes["lists_as_text"] = (
                     f"Each cell of {quote(layout.column(key))} looks like a list, but was read as one label. For sets "
                     "of labels, send a 0/1 column per class, or lists in JSON Lines, Parquet or Arrow."
                 )
+
+    def _look_for_repeated_header(self, labels: Mapping[Key, Labels]) -> None:
+        """One column may be named after a class, as spam is. Only the other cells of a row can then tell."""
+        part, layout = self.part, self.part.spans[0].layout
+        # A header among numbers has been refused already, for not being one.
+        if layout.header.is_numbered or any(field.use == "number" for field in layout.fields):
+            return
+        rows = stray_rows.repeated_headers({layout.column(key): column for key, column in labels.items()})
+        for key, column in part.columns.items():
+            if len(rows) and key not in labels and isinstance(column, Labels):
+                rows = rows[[(column[row] or "").strip() == layout.column(key) for row in rows.tolist()]]
+        if not len(rows):
+            return
+        key = next(iter(labels))
+        if len(part.columns) > 1 or folded(layout.column(key)) in map(folded, ROLES):
+            fix = "Remove it, or send the files separately."
+            raise part.refuse("invalid_value", key, rows, lambda row: "the header is repeated", fix)
+        if len(rows) == 1 and part.rows >= stray_rows.MANY_ROWS:
+            self._note_stray_row(int(rows[0]), [layout.column(key)], "column names")
+
+    def _note_units(self, rows: range, cells: Sequence[str]) -> None:
+        faults = [self.part.fault("", next(iter(self.part.columns)), row) for row in rows]
+        options = [f"skip_lines={fault.line}" for fault in faults]
+        message = (
+            f"Line {faults[0].line}{faults[0].message} ({quote(', '.join(cells), 80)}) looks like a row of units or "
+            f"types, but was counted as data. If it is not data, set {' and '.join(options)}."
+        )
+        self.part.notes.setdefault("suspicious_row", Note(message, options))
 
     def _note_stray_row(self, row: int, cells: Sequence[str], kind: str) -> None:
         fault = self.part.fault("", next(iter(self.part.columns)), row)
@@ -197,6 +275,18 @@ def add_cells(builder: Any, cells: Any, respell: Callable[[str], str] | None = N
         builder.add_cells(cells)
     else:
         add_values(builder, cells)
+
+
+@contextmanager
+def _advising_dotted_names(cells: Any, layout: Layout, key: Key) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        if error.code != "invalid_value" or layout.roles[key].holds == "scores" or not (paths := paths_in_cells(cells)):
+            raise
+        option, names = layout.roles[key].name.rpartition(".")[2], [f"{layout.column(key)}.{each}" for each in paths]
+        detail = f"The column {quote(layout.column(key))} holds objects. Set {option} to one of {listing(names, 30)}."
+        raise InputError(error.code, detail, error.errors, options=[option]) from None
 
 
 def _holds_true(cells: Any, budget: Budget) -> bool:

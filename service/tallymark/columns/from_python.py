@@ -56,6 +56,13 @@ class FrameTable:
             raise InputError("invalid_value", detail)
         self.header, self._columns = Header(list(frame)), list(frame.values())
         self.rows: int | None = len(value)
+        self._index = getattr(value, "index", None)
+
+    @property
+    def row_names(self) -> list[str] | None:
+        """A pandas index of its own, in which pd.crosstab keeps the true classes."""
+        is_named = hasattr(self._index, "tolist") and type(self._index).__name__ != "RangeIndex"
+        return list(map(str, self._index.tolist())) if is_named else None  # type: ignore[union-attr]
 
     def batches(self, fields: Sequence[Field]) -> Iterator[Batch]:
         yield Batch(self.rows or 0, [_unwrapped(self._columns[field.place]) for field in fields])

@@ -1,5 +1,6 @@
 """Which of a table's columns fill which roles."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -26,10 +27,16 @@ class Want:
     required: bool = False
     # Whether a table must have this or the other half of the same model: its predictions or its scores.
     or_partner: bool = False
+    # The names that the positive class may have.
+    positive: Sequence[str] = ("1", "true")
 
     @property
     def key(self) -> Key:
         return self.role.name, self.choices[0][0] if self.role.holds == "slices" else self.role.name
+
+
+# Wants, each with the places of its columns by the names that they were asked for.
+Found = Sequence[tuple[Want, dict[str, int]]]
 
 
 def want(spec: Spec, role: Role) -> Want:
@@ -40,7 +47,8 @@ def want(spec: Spec, role: Role) -> Want:
         usual = (role.name,) if role.found_as is None else role.found_as
         usual = usual if role.task in (None, spec.options.task) else ()
         return Want(role, [[name] for name in usual], required=is_truth, or_partner=needed)
-    return Want(role, [names or [""]], required=True) if any(names) or is_truth else Want(role, [])
+    positive = [spec.options.pos_label] if spec.options.pos_label else Want.positive
+    return Want(role, [names or [""]], required=True, positive=positive) if any(names) or is_truth else Want(role, [])
 
 
 def wants_of(spec: Spec) -> list[Want]:
@@ -70,7 +78,7 @@ def _model_columns(spec: Spec) -> list[Want]:
     ]
 
 
-def _one_for_each_model(found: Sequence[tuple[Want, dict[str, int]]]) -> list[tuple[Want, dict[str, int]]]:
+def _one_for_each_model(found: Found) -> list[tuple[Want, dict[str, int]]]:
     """Every column that model_pred or model_score found gets the role of the model that it is named after."""
     split = [(each, places) for each, places in found if each.role not in MODEL_COLUMNS]
     for each, places in found:
@@ -94,12 +102,41 @@ def says_rounded(column: Labels | LabelLists) -> bool:
 
 def find_all(header: Header, wants: Sequence[Want]) -> list[tuple[Want, dict[str, int]]]:
     """The wants that the table meets, each with the place of its columns by the names that they were asked for."""
-    found = [(each, places) for each in wants if (places := _find(header, each))]
-    needed = dict.fromkeys(each.role.model for each in wants if each.or_partner)
-    for model in needed:
+    found: list[tuple[Want, dict[str, int]]] = []
+    # A pattern matches only what the plain names and the longer patterns leave.
+    for each in sorted(wants, key=lambda each: (_is_second_truth(each), bool(_pattern(each)), -len(_pattern(each)))):
+        places = _find(header, each) or _by_pattern(header, each, found, wants)
+        if not places and each.required and _takes_only_column(header, each, found):
+            places = {each.choices[0][0]: 0}
+        if not places and each.required:
+            raise lacking(header, [each])
+        if places and not (_is_second_truth(each) and (header.is_numbered or _are_outputs(places, found))):
+            found.append((each, places))
+    for model in dict.fromkeys(each.role.model for each in wants if each.or_partner):
+        halves = [each for each in wants if each.role.model == model and each.choices]
         if not any(each.role.model == model for each, _ in found):
-            raise lacking(header, [each for each in wants if each.role.model == model and each.choices])
-    return _one_for_each_model(found)
+            half = max(halves, key=lambda each: (each.role.holds == "scores") == header.holds_scores, default=None)
+            if half is None or not _takes_only_column(header, half, found):
+                raise lacking(header, halves)
+            found.append((half, {half.choices[0][0]: 0}))
+    return _one_for_each_model(sorted(found, key=lambda pair: wants.index(pair[0])))
+
+
+def _is_second_truth(wanted: Want) -> bool:
+    """Truth in a file of predictions, which is only checked against that in the file of truth."""
+    return wanted.role.name == "y_true" and not wanted.required
+
+
+def _are_outputs(places: dict[str, int], found: Found) -> bool:
+    """Kaggle's submissions give their predictions the name that the truth has in its own file."""
+    return any(each.role.model and not set(own.values()).isdisjoint(places.values()) for each, own in found)
+
+
+def _takes_only_column(header: Header, wanted: Want, found: Found) -> bool:
+    """An array, or a file of one column with no header, needs no name."""
+    is_free = header.is_one_unnamed_column and not any(0 in places.values() for _, places in found)
+    is_by_number = any(name.lstrip("-").isdigit() for name in wanted.choices[0])
+    return is_free and wanted.role.holds in ("labels", "scores") and (not is_by_number or not wanted.required)
 
 
 def _find(header: Header, wanted: Want) -> dict[str, int] | None:
@@ -111,21 +148,59 @@ def _find(header: Header, wanted: Want) -> dict[str, int] | None:
             return places
         if len(names) == 1 and wanted.role.holds in ("labels", "scores") and (family := header.family(names[0])):
             return family
-        if wanted.role in MODEL_COLUMNS and (matched := header.matching(names[0])):
-            return matched
-    if wanted.required:
-        raise lacking(header, [wanted])
+    return None
+
+
+def _pattern(wanted: Want) -> str:
+    names = wanted.choices[0] if wanted.choices else ()
+    may_be_several = wanted.role.holds in ("labels", "scores") or wanted.role in MODEL_COLUMNS
+    return names[0] if may_be_several and len(names) == 1 and "*" in names[0] else ""
+
+
+def _by_pattern(header: Header, wanted: Want, found: Found, wants: Sequence[Want]) -> dict[str, int] | None:
+    if not (pattern := _pattern(wanted)):
+        return None
+    taken = {place for _, places in found for place in places.values()}
+    truth = [each.choices[0][0] for each in wants if _is_second_truth(each) and len(each.choices[0]) == 1]
+    taken.update(place for name in ("id", *truth) if (place := header.place_of(name)) is not None)
+    members = header.matching(pattern, taken)
+    if len(members) != 1 or wanted.role in MODEL_COLUMNS:
+        return members
+    # One column loses its name: its scores are taken to be those of the positive class.
+    ((member, place),) = members.items()
+    if wanted.role.holds == "scores" and canonical(member) in map(canonical, wanted.positive):
+        return members
+    if not wanted.required and not wanted.or_partner:
+        return None
+    name, option = header.names[place].strip(), wanted.role.name.rpartition(".")[2]
+    settling = (
+        f"pos_label={member}" if wanted.role.holds == "scores" and len(wanted.positive) > 1 else f"{option}={name}"
+    )
+    detail = f"Only the column {quote(name)} matches {quote(pattern)}. Set {settling} if that is right."
+    raise InputError("missing_column", detail, options=[settling])
+
+
+def _needs_option(header: Header) -> tuple[str, str] | None:
+    """What is wrong with reading the table as rows below a header, and the option that settles it."""
+    if all(header.place_of(name) is not None for name in ("tp", "fp", "fn", "tn")):
+        return "This is a table of tp, fp, fn and tn. Set layout=counts.", "layout=counts"
+    if header.looks_like == "matrix":
+        fix = "Set layout=matrix if its rows are the true classes, or layout=matrix_transposed if they are predicted."
+        return f"This looks like a confusion matrix. {fix}", "layout=matrix"
+    if header.looks_like == "data":
+        fix = "Set header=false and give the columns by number, as in y_true=1, or add a line of names above it."
+        return f"There is no header: the first row, {listing(header.names)}, looks like data. {fix}", "header=false"
+    if len(header.names) == 1 and (mark := re.search(r"[:^~#\x01\x1f]", header.names[0])):
+        return f"The only column is {quote(header.names[0])}. Set separator if it is several.", f"separator={mark[0]}"
     return None
 
 
 def lacking(header: Header, wants: Sequence[Want]) -> InputError:
     """The error for a table that has none of `wants`."""
-    if header.looks_like_data:
-        return InputError(
-            "missing_column",
-            f"There is no header: the first row, {listing(header.names)}, looks like data. "
-            "Add a line of column names above it, such as y_true,y_pred.",
-        )
+    if not wants:
+        return InputError("missing_column", "There is nothing to judge y_true against. Name y_pred or y_score.")
+    if wants[0].role.holds in ("labels", "scores") and (needed := _needs_option(header)):
+        return InputError("missing_column", needed[0], options=[needed[1]])
     absent = [
         next(name for name in each.choices[-(each.role.holds == "slices")] if header.place_of(name) is None)
         for each in wants
@@ -134,11 +209,12 @@ def lacking(header: Header, wants: Sequence[Want]) -> InputError:
     # The role of a leaderboard's model ends in the name of its option.
     options = [each.role.name.rpartition(".")[2] for each in wants]
     message = f"There is no column {' or '.join(map(quote, absent))}."
+    kind = "NUMBER" if header.is_numbered else "NAME"
     near = "" if absent[0] == options[0] else suggestion(absent[0], present)
     return InputError(
         "missing_column",
         f"{message} The columns are {listing(present, 30)}.{near} "
-        f"Say which to use with the option {' or '.join(f'{option}=NAME' for option in options)}.",
+        f"Say which to use with the option {' or '.join(f'{option}={kind}' for option in options)}.",
         [Fault(message, absent[0])],
         options=options,
     )

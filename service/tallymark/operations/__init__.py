@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from tallymark.columns import Columns
+from tallymark.columns.stray_rows import blamed_on_stray_row
 from tallymark.errors import InputError
 from tallymark.limits import Limits
 from tallymark.operations.compare import compare
@@ -24,7 +25,6 @@ def run(request: Request, limits: Limits) -> Result:
     try:
         return _BY_NAME[request.kind.name](request.columns, request, limits)
     except InputError as error:
-        # A refusal has no warnings, and a row of totals that became a class may be its real cause.
-        if stray := request.columns.notes.get("suspicious_row"):
-            raise error.reworded(f"{error.detail} {stray}") from None
+        if "suspicious_row" in request.columns.notes:
+            raise blamed_on_stray_row(error, request.columns.notes) from None
         raise

@@ -4,7 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol
 
+from tallymark.errors import Notes
 from tallymark.readers.header import Header
+
+# Rows of units, types or notes are looked for among this many at the top of a table.
+TOP_ROWS = 3
 
 
 class Field(NamedTuple):
@@ -29,6 +33,8 @@ class Batch:
     # For text that people edit: every cell of the table's first row and of its last, if they are in this batch.
     first_row: Sequence[str] | None = None
     last_row: Sequence[str] | None = None
+    # Warnings about its rows.
+    notes: Notes | None = None
 
     def pieces(self, size: int) -> Iterator["Batch"]:
         if 0 < self.rows <= size:
@@ -46,6 +52,7 @@ class Batch:
             self.respell,
             self.first_row if start == 0 else None,
             self.last_row if stop == self.rows else None,
+            self.notes,
         )
 
 

@@ -3,13 +3,16 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
+from typing import Literal
 
 from tallymark.errors import Fault, InputError, listing, quote
 from tallymark.limits import Limits
 
-_IGNORED = re.compile(r"[\s_\-\ufeff\u200b]+")
-
+# numpy.savetxt writes "# " before the first name.
+_IGNORED = re.compile(r"[\s_\-\ufeff\u200b]+|^# (?=.)")
+_PLAIN_CLASS = re.compile(r"[^,;\t|]+")
+_FROM_THE_END = re.compile(r"-[1-9][0-9]{0,8}")
 _MEMBER = re.compile(r"([^\[]+)\[(.+)\]\s*", re.DOTALL)
 
 
@@ -23,15 +26,75 @@ def check_columns(count: int, limits: Limits) -> None:
         limits.check("max_classes", count, "columns", "Send only the columns that are needed")
 
 
-class Header:
-    def __init__(self, names: Sequence[str], *, looks_like_data: bool = False) -> None:
+def _stands_for(pattern: str, name: str) -> str | None:
+    """What the * of `pattern` matches in `name`."""
+    start, star, end = pattern.strip().partition("*")
+    name, size = name.strip(), len(name.strip()) - len(end)
+    fits = star and size > len(start) and (name[: len(start)] + name[size:]).casefold() == (start + end).casefold()
+    return name[len(start) : size] if fits else None
+
+
+class Expected:
+    """What a job looks for in a table. It tells a header from a title, and the right sheet from the others."""
+
+    def __init__(self, names: Collection[str], fits: Callable[["Header"], bool] | None = None) -> None:
         self.names = names
-        self.looks_like_data = looks_like_data
+        # Whether a table with this header has all that is needed.
+        self.fits = fits or (lambda header: self.count(header.names) > 0)
+        self._patterns = [name for name in names if "*" in name and name != "*"]
+        self._folded = set(map(folded, names)) - {""}
+        self._outer = {folded(name.partition(".")[0]) for name in names} - {""}
+
+    def count(self, names: Sequence[str]) -> int:
+        """How many of these names are expected, as they are, as a member such as y_score[cat], or by a pattern."""
+        return sum(map(self._is_expected, {folded(name): name for name in names}.values()))
+
+    def _is_expected(self, name: str) -> bool:
+        plain = folded(name)
+        return (
+            plain in self._folded
+            or plain.partition("[")[0] in self._folded
+            # A whole line, read with the wrong separator, would match a pattern too.
+            or any(_PLAIN_CLASS.fullmatch(_stands_for(each, name) or "") for each in self._patterns)
+        )
+
+    def may_use(self, name: str) -> bool:
+        return self._is_expected(name) or folded(name) in self._outer or "*" in self.names
+
+
+class Header:
+    # Whether the columns are known only by their numbers, and if so whether the first holds fractions.
+    is_numbered = holds_scores = False
+
+    @classmethod
+    def numbered(cls, width: int, *, holds_scores: bool) -> "Header":
+        header = cls([str(place + 1) for place in range(width)])
+        header.is_numbered, header.holds_scores = True, holds_scores
+        return header
+
+    def __init__(self, names: Sequence[str], *, looks_like: Literal["data", "matrix"] | None = None) -> None:
+        self.names = names
+        # What a header with none of the expected names suggests instead.
+        self.looks_like = looks_like
+        # How many of the columns are the file's own.
+        self._width = len(names)
         self._by_folded: dict[str, list[int]] = defaultdict(list)
         for place, name in enumerate(names):
             self._by_folded[folded(name)].append(place)
 
+    def extended(self, names: Sequence[str]) -> "Header":
+        """With further columns, which are not the file's own."""
+        header = Header([*self.names, *names], looks_like=self.looks_like)
+        header.is_numbered, header.holds_scores, header._width = self.is_numbered, self.holds_scores, self._width
+        return header
+
+    @property
+    def is_one_unnamed_column(self) -> bool:
+        return self.is_numbered and self._width == 1
+
     def place_of(self, name: str) -> int | None:
+        if self.is_numbered and _FROM_THE_END.fullmatch(name):
+            return self._width + int(name) if -int(name) <= self._width else None
         alike = self._by_folded.get(folded(name), [])
         places = (
             [place for place in alike if self.names[place] == name]
@@ -44,15 +107,12 @@ class Header:
             raise InputError("ambiguous_column", f"{message} Give each column its own name.", [Fault(message, name)])
         return places[0] if places else None
 
-    def matching(self, pattern: str) -> dict[str, int]:
-        """The columns that a name with one * stands for, each under what the * matched."""
-        before, star, after = pattern.strip().partition("*")
-        shape = re.compile(f"{re.escape(before)}(.+){re.escape(after)}", re.DOTALL)
-        members = [
-            (found[1], at) for at, name in enumerate(self.names) if star and (found := shape.fullmatch(name.strip()))
-        ]
+    def matching(self, pattern: str, taken: Collection[int] = ()) -> dict[str, int]:
+        """The columns that a name with a * stands for, each under what the * matched."""
+        found = [(_stands_for(pattern, name), place) for place, name in enumerate(self.names) if place not in taken]
+        members = [(member, place) for member, place in found if member]
         if len(dict(members)) < len(members):
-            raise InputError("ambiguous_column", f"Two columns of {quote(pattern)} have one name. Rename one.")
+            raise InputError("ambiguous_column", f"Two columns that match {quote(pattern)} have one name. Remove one.")
         return dict(members)
 
     def family(self, name: str) -> dict[str, int] | None:

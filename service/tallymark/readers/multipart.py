@@ -1,5 +1,6 @@
 """The parts of a multipart/form-data body. Nothing goes to disk."""
 
+import logging
 from dataclasses import dataclass, field
 
 from python_multipart import MultipartParser
@@ -65,6 +66,8 @@ def form_parts(body: Text, boundary: str) -> list[FormPart]:
                 "on_end": lambda: ends.append(True),
             },
         )
+        # It would log each error that it raises, in a form of its own.
+        parser.logger = logging.Logger("", logging.ERROR)
         for start in range(0, len(body), _PIECE):
             parser.write(bytes(body[start : start + _PIECE]))
     except FormParserError as error:

@@ -1,6 +1,6 @@
 """A source opened by the reader of its format, with whatever goes wrong worded as an error about that file."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -10,13 +10,14 @@ import numpy as np
 from tallymark.errors import Fault, InputError, quote
 from tallymark.limits import Limits
 from tallymark.memory import ran_out_of_memory
+from tallymark.readers.archive import open_archive
 from tallymark.readers.batches import Batch, Field, Table
-from tallymark.readers.header import Header, folded
-from tallymark.readers.json.rows import open_json, open_json_lines
-from tallymark.readers.source import Source, format_of
-from tallymark.schemas.reading import DEFAULT_READING, Reading
-
-_BINARY = {"parquet": "Parquet", "arrow": "Arrow"}
+from tallymark.readers.header import Expected, folded
+from tallymark.readers.json.objects import open_json
+from tallymark.readers.json.rows import open_json_lines
+from tallymark.readers.numpy_files import open_npy, open_npz
+from tallymark.readers.source import TEXT_FORMATS, Source
+from tallymark.schemas.reading import Reading
 
 
 def in_file(message: str, name: str) -> str:
@@ -24,36 +25,46 @@ def in_file(message: str, name: str) -> str:
 
 
 @contextmanager
-def open_table(
-    source: Source, expected: Collection[str], limits: Limits, reading: Reading = DEFAULT_READING
-) -> Iterator[Table]:
-    """`expected` are the names that its header is likely to have."""
+def open_table(source: Source, expected: Expected, limits: Limits, reading: Reading) -> Iterator[Table]:
     with _blamed_on(source.name), ExitStack() as stack:
         # A pipe can be read only once.
         if isinstance(source.data, Path) and not source.data.is_file():
             source = replace(source, data=source.data.read_bytes())
-        form = format_of(source)
-        table: Table
-        if form in _BINARY:
-            stack.enter_context(_as_unreadable(_BINARY[form]))
-            file = stack.enter_context(source.arrow_file(limits))
-            if not file.size():
-                raise InputError("unreadable", "The file is empty. Send a table with at least one row.")
-        if form == "parquet":
+        table = _by_format(source.read_as(reading), expected, limits, reading, stack)
+        yield _WithConstants(table, source.constants) if source.constants and table.header.names else table
+
+
+def _by_format(source: Source, expected: Expected, limits: Limits, reading: Reading, stack: ExitStack) -> Table:
+    # The readers are imported late, because a small JSON request should not wait for pyarrow.
+    if source.format not in TEXT_FORMATS and not source.head():
+        raise InputError("unreadable", "The file is empty. Send a table with at least one row.")
+    match source.format:
+        case "csv":
+            from tallymark.readers.csv.table import CsvTable
+
+            return stack.enter_context(closing(CsvTable(source, expected, reading, limits)))
+        case "jsonl":
+            return open_json_lines(source, expected, limits)
+        case "json":
+            return open_json(source, expected, reading.record_path, limits)
+        case "parquet":
             from tallymark.readers.parquet import ParquetTable
 
-            table = ParquetTable(file, limits)
-        elif form == "arrow":
+            stack.enter_context(_as_unreadable("Parquet"))
+            return ParquetTable(stack.enter_context(source.arrow_file(limits)), limits)
+        case "arrow":
             from tallymark.readers.arrow import ArrowTable
 
-            table = ArrowTable(file, limits)
-        elif form == "csv":
-            from tallymark.readers.csv.table import PIECE, CsvTable
+            stack.enter_context(_as_unreadable("Arrow"))
+            return ArrowTable(stack.enter_context(source.arrow_file(limits)), limits)
+        case "npy":
+            return open_npy(source, limits)
+        case "npz":
+            return open_npz(stack.enter_context(open_archive(source, limits)), limits)
+        case _:
+            from tallymark.readers.workbook import open_workbook
 
-            table = CsvTable(stack.enter_context(closing(source.utf8(PIECE))), expected, limits)
-        else:
-            table = open_json(source, limits) if form == "json" else open_json_lines(source, limits)
-        yield _WithConstants(table, source.constants) if source.constants and table.header.names else table
+            return open_workbook(source, expected, reading, limits)
 
 
 @contextmanager
@@ -94,7 +105,7 @@ class _WithConstants:
         own = set(map(folded, table.header.names))
         self._table, self._width = table, len(table.header.names)
         self._constants = [(name, value) for name, value in constants.items() if folded(name) not in own]
-        self.header = Header([*table.header.names, *(name for name, _ in self._constants)])
+        self.header = table.header.extended([name for name, _ in self._constants])
         self.rows = table.rows
 
     def batches(self, fields: Sequence[Field]) -> Iterator[Batch]:

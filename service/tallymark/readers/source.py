@@ -5,21 +5,24 @@ import gzip
 import io
 import re
 import zlib
-from collections.abc import Generator, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Collection, Generator, Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field, replace
 from email.message import Message
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any, Self
 
 from tallymark.errors import Fault, InputError, quote
 from tallymark.limits import Limits
 from tallymark.readers.json.text import Text
+from tallymark.schemas.reading import Reading, codec_named
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
+# Browsers on Windows also give this type to CSV files.
+OLD_EXCEL = "application/vnd.ms-excel"
 # The first media type of each format is the one to recommend.
 MEDIA_TYPES = {
     "csv": ("text/csv", "text/tab-separated-values", "application/csv", "text/tsv"),
@@ -27,6 +30,14 @@ MEDIA_TYPES = {
     "json": ("application/json",),
     "parquet": ("application/vnd.apache.parquet", "application/x-parquet", "application/parquet"),
     "arrow": ("application/vnd.apache.arrow.stream", "application/vnd.apache.arrow.file"),
+    "workbook": (
+        "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+        "application/vnd.oasis.opendocument.spreadsheet",
+        "application/vnd.ms-excel.sheet.macroenabled.12",
+        OLD_EXCEL,
+    ),
+    "npy": ("application/x-npy",),
+    "npz": ("application/x-npz",),
 }
 _SUFFIXES = {
     "csv": (".csv", ".tsv", ".tab", ".psv", ".txt"),
@@ -34,13 +45,24 @@ _SUFFIXES = {
     "json": (".json",),
     "parquet": (".parquet", ".pq"),
     "arrow": (".arrow", ".arrows", ".feather", ".ipc"),
+    "workbook": (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
+    "npy": (".npy",),
+    "npz": (".npz",),
 }
-_SIGNATURES = {"parquet": (b"PAR1\x15", b"PAR1\x19"), "arrow": (b"ARROW1\0", b"\xff\xff\xff\xff")}
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+TEXT_FORMATS = ("csv", "jsonl", "json")
+ZIP = b"PK\x03\x04"
+LINE = re.compile(rb"[^\r\n]*+(?:\r\n|\r|\n)|[^\r\n]++")
+_SIGNATURES = {
+    "parquet": re.compile(rb"PAR1[\x15\x19]"),
+    "arrow": re.compile(rb"ARROW1\0|\xff\xff\xff\xff"),
+    "npy": re.compile(rb"\x93NUMPY"),
+    # A zip archive names its first file after 30 bytes.
+    "npz": re.compile(ZIP + rb".{26}[^\0]{1,255}?\.npy", re.DOTALL),
+    "workbook": re.compile(ZIP + rb"|\xd0\xcf\x11\xe0"),
+}
+_CALLED = {"workbook": "a workbook or another zip archive"}
 _JSON_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*+(?:\[\s*+[{\]]|\{\s*+["}])')
 _ARRAY_OF_ROWS = re.compile(rb"\s*+\[\s*+\{")
-# Python has these codecs, but they are not character sets, and some take quadratic time.
-_NOT_CHARSETS = ("idna", "punycode", "unicode-escape", "raw-unicode-escape", "undefined", "utf-7")
 _GZIP = b"\x1f\x8b"
 _PIECE = 2**20
 
@@ -54,15 +76,42 @@ class Source:
     media_type: str | None = None
     # More columns, each with one value throughout, as partition folders give.
     constants: Mapping[str, str | None] = field(default_factory=dict)
+    # From the reading options. The encoding comes before any charset in the media type.
+    encoding: str | None = None
+    skip_lines: frozenset[int] = frozenset()
+
+    def read_as(self, reading: Reading) -> Self:
+        if reading.encoding is None and not reading.skip_lines:
+            return self
+        return replace(self, encoding=reading.encoding, skip_lines=frozenset(reading.skip_lines))
 
     @property
     def declared_format(self) -> str | None:
         """By media type, else by file name."""
         media_type, name = content_type(self.media_type)[0], self.name.lower().removesuffix(".gz")
-        by_type = (form for form, known in MEDIA_TYPES.items() if media_type in known)
-        return next(by_type, None) or next((form for form, ends in _SUFFIXES.items() if name.endswith(ends)), None)
+        by_type = next((form for form, known in MEDIA_TYPES.items() if media_type in known), None)
+        by_name = next((form for form, ends in _SUFFIXES.items() if name.endswith(ends)), None)
+        if media_type == OLD_EXCEL:
+            return by_name or (by_type if format_by_signature(self.head()) else "csv")
+        return by_type or by_name
 
-    @property
+    @cached_property
+    def format(self) -> str:
+        """What it is declared to be, checked against how it starts. Standard input declares nothing."""
+        declared, evident = self.declared_format, format_by_signature(self.head())
+        if evident is None and declared in (None, "csv") and _JSON_START.match(self.text_head):
+            evident = "json"
+        if declared and evident and declared != evident:
+            raise InputError(
+                "unknown_format",
+                f"This is {_CALLED.get(evident, evident)}, though it is marked as {declared}. "
+                f"Send it as {MEDIA_TYPES[evident][0]}, or end its file name in {_SUFFIXES[evident][0]}.",
+            )
+        if declared == "jsonl" and _ARRAY_OF_ROWS.match(self.text_head):
+            return "json"
+        return declared or evident or "csv"
+
+    @cached_property
     def is_gzip(self) -> bool:
         with self._raw() as stream:
             return stream.read(2) == _GZIP
@@ -80,8 +129,18 @@ class Source:
                 raise InputError("unreadable", "The gzip data is damaged or cut short. Compress it again.") from None
 
     def head(self) -> bytes:
+        return self._head
+
+    @cached_property
+    def _head(self) -> bytes:
         with self.open() as stream:
             return bytes(stream.read(4096))
+
+    @cached_property
+    def text_head(self) -> bytes:
+        """The start of `utf8`."""
+        with closing(self.utf8(4096)) as pieces:
+            return next(pieces, b"")
 
     def inflated(self, limits: Limits, setting: str, spent: int = 0) -> bytearray:
         """All the bytes. Together with `spent` they must stay within the limit named `setting`."""
@@ -103,12 +162,9 @@ class Source:
     def charset(self) -> str:
         name = content_type(self.media_type)[1].get("charset", "utf-8")
         try:
-            if (codec := codecs.lookup(name).name) not in _NOT_CHARSETS:
-                "a".encode(codec)
-                return codec
-        except (LookupError, ValueError):
-            pass
-        raise InputError("unknown_format", f"The charset {quote(name)} is not known. Send UTF-8.")
+            return self.encoding or codec_named(name)
+        except ValueError:
+            raise InputError("unknown_format", f"The charset {quote(name)} is not known. Send UTF-8.") from None
 
     def utf8(self, size: int) -> Generator[bytes, None, None]:
         """The text without its BOM, about `size` bytes at a time. What should be UTF-8 already is not checked."""
@@ -119,15 +175,16 @@ class Source:
             if charset != "utf-8":
                 pieces = map(str.encode, codecs.iterdecode(pieces, charset))
             try:
-                for piece in pieces:
+                for piece in _with_lines_blanked(pieces, self.skip_lines) if self.skip_lines else pieces:
                     yield piece.removeprefix(mark)
                     mark = b""
             except UnicodeError:
-                raise InputError("unreadable", f"The text is not {charset}. Name the charset that it has.") from None
+                detail = f"The text is not {charset}. Correct the encoding or the charset that is given for it."
+                raise InputError("unreadable", detail, options=["encoding"]) from None
 
     def whole_text(self, limits: Limits, setting: str) -> Text:
         """All of `utf8`, with no copy if it is at hand."""
-        if isinstance(self.data, Path) or self.is_gzip or self.charset != "utf-8":
+        if isinstance(self.data, Path) or self.is_gzip or self.charset != "utf-8" or self.skip_lines:
             whole = bytearray()
             for piece in self.utf8(_PIECE):
                 limits.check(setting, len(whole) + len(piece), "bytes of text")
@@ -136,8 +193,22 @@ class Source:
         return memoryview(self.data)[3:] if self.data[:3] == codecs.BOM_UTF8 else self.data
 
 
+def _with_lines_blanked(pieces: Iterable[bytes], numbers: Collection[int]) -> Iterator[bytes]:
+    """The lines keep their ends, so that messages give the later ones their true numbers."""
+    number, last, after_return = 1, max(numbers), False
+    for piece in pieces:
+        # A piece may end between the two characters of a line end.
+        start = int(after_return and piece.startswith(b"\n"))
+        kept, after_return = [piece[:start]], piece.endswith(b"\r")
+        while number <= last and (found := LINE.match(piece, start)):
+            ending = found[0][len(found[0].rstrip(b"\r\n")) :]
+            kept.append(ending if number in numbers else found[0])
+            number, start = number + bool(ending), found.end()
+        yield b"".join([*kept, piece[start:]]) if start else piece
+
+
 class _ViewReader(io.RawIOBase):
-    """BytesIO would first copy all of a bytearray or a view."""
+    """A stream of bytes that are in memory. BytesIO would first copy them all."""
 
     def __init__(self, data: Text) -> None:
         self._rest = memoryview(data)
@@ -165,32 +236,13 @@ def content_type(header: str | None) -> tuple[str, Mapping[str, str]]:
 
 
 def format_by_signature(head: bytes) -> str | None:
-    if head.startswith(_WORKBOOKS):
-        raise InputError(
-            "unknown_format", "This is a spreadsheet workbook or a zip archive. Save the sheet as CSV, and send that."
-        )
-    return next((form for form, starts in _SIGNATURES.items() if head.startswith(starts)), None)
+    return next((form for form, signature in _SIGNATURES.items() if signature.match(head)), None)
 
 
-def format_of(source: Source) -> str:
-    """Standard input declares nothing, and is known by how it starts."""
-    head, declared = source.head(), source.declared_format
-    evident = format_by_signature(head)
-    if evident is None and declared in (None, "csv") and _JSON_START.match(head):
-        evident = "json"
-    if declared and evident and declared != evident:
-        raise InputError(
-            "unknown_format",
-            f"This is {evident}, though it is marked as {declared}. "
-            f"Send it as {MEDIA_TYPES[evident][0]}, or end its file name in {_SUFFIXES[evident][0]}.",
-        )
-    return "json" if declared == "jsonl" and _ARRAY_OF_ROWS.match(head) else declared or evident or "csv"
-
-
-def bad_line(line: int, problem: str, fix: str) -> InputError:
-    return InputError("unreadable", f"Line {line:,}: {problem}. {fix}", [Fault(problem, line=line)])
+def bad_line(line: int, problem: str, fix: str, options: Iterable[str] = ()) -> InputError:
+    return InputError("unreadable", f"Line {line:,}: {problem}. {fix}", [Fault(problem, line=line)], options=options)
 
 
 def not_utf8(line: int) -> InputError:
-    fix = "Save it as UTF-8, or name its charset in the Content-Type, as in text/csv; charset=windows-1252 or utf-16."
-    return bad_line(line, "the text is not UTF-8", fix)
+    fix = "Name its encoding, such as encoding=cp1252 for Windows text or encoding=utf-16, or save it as UTF-8."
+    return bad_line(line, "the text is not UTF-8", fix, ["encoding"])

@@ -38,6 +38,11 @@ class Kind:
     def keys(self) -> tuple[str, ...]:
         return (*self.column_keys, *Reading.model_fields, *self.options.model_fields, *self.output.model_fields)
 
+    @property
+    def matrix_keys(self) -> tuple[str, ...]:
+        """A key that only a JSON object or a Python call can have, if one model's counts are enough for this job."""
+        return ("matrix",) if self.name in ("confusion", "report", "gate") else ()
+
     def parse(self, typed: Mapping[str, Any], text: TextOptions) -> "Spec":
         """Sort options into their groups. Here a key such as `y_true` names a column of a table."""
         refuse_unknown([*typed, *text], self.keys, self.name)

@@ -24,8 +24,11 @@ from tallymark.columns.buckets import with_buckets_by_key
 from tallymark.columns.builders import Budget
 from tallymark.columns.cells import read_cells
 from tallymark.columns.checks import check_cells, check_lengths
+from tallymark.columns.layouts import classes_of, matrix_of, rows_of_matrix
 from tallymark.columns.models import default_names, listed_models, with_models
 from tallymark.columns.repeats import with_ids_checked
+from tallymark.columns.score_maps import in_order_of
+from tallymark.columns.stray_rows import blamed_on_stray_row
 from tallymark.errors import InputError
 from tallymark.limits import Limits, read_limits
 from tallymark.schemas.jobs import KINDS, Kind, Spec
@@ -74,6 +77,18 @@ def _column(value: Any, info: ValidationInfo) -> Any:
         raise
 
 
+def _matrix(value: Any, info: ValidationInfo) -> Any:
+    return None if value is None else matrix_of(value, _context(info).budget)
+
+
+def _from_matrix(counts: Any, labels: list[str] | None, given: Mapping[str, Any], budget: Budget) -> dict[str, Any]:
+    if given:
+        raise InputError("conflicting_option", f"matrix takes the place of the columns. Leave out {next(iter(given))}.")
+    classes = classes_of(counts, labels)
+    rows = rows_of_matrix(counts, classes, classes)
+    return {name: from_python.column_of(ROLES[name], cells, budget) for name, cells in rows.items()}
+
+
 class Request(Options, Output):
     """Columns, each with one entry per row, and options."""
 
@@ -86,6 +101,8 @@ class Request(Options, Output):
     def _check_columns(self, info: ValidationInfo) -> Self:
         context = _context(info)
         given = {name: column for name in self.kind.roles if (column := getattr(self, name)) is not None}
+        if (counts := getattr(self, "matrix", None)) is not None:
+            given = _from_matrix(counts, self.labels, given, context.budget)
         slices, listed = given.pop("slices", {}), given.pop("models", None)
         columns = replace(
             context.read, by_name={**context.read.by_name, **given}, slices={**context.read.slices, **slices}
@@ -93,6 +110,9 @@ class Request(Options, Output):
         if "y_true" not in given:
             raise _no_truth()
         columns = with_models(columns, listed, self, context.budget.limits)
+        columns = columns.updated(
+            {name: in_order_of(scores, self.score_labels) for name, scores in columns.holding("scores").items()}
+        )
         columns = read_cells(with_ids_checked(columns, self), self)
         check_lengths(columns, context.budget.limits)
         check_cells(columns if self.missing == "drop" else columns.without(columns.unused_by(self)), self)
@@ -119,6 +139,11 @@ def _field(role: Role) -> tuple[Any, Any]:
 
 def _model_of(kind: Kind) -> type[Request]:
     columns: dict[str, Any] = {name: _field(ROLES[name]) for name in kind.column_keys}
+    for name in kind.matrix_keys:
+        counts = {"type": "array", "items": {"type": "array", "items": {"type": "integer", "minimum": 0}}}
+        about = "Counts in place of y_true and y_pred. Rows are true classes, in the order of labels."
+        columns[name] = Annotated[Any, PlainValidator(_matrix), WithJsonSchema(counts)], Field(None, description=about)
+        columns["y_true"] = columns["y_true"][0], Field(None, description=ROLES["y_true"].about_values)
     bases: Any = (kind.options, *([] if kind.output is Output else [kind.output]), Request)
     model = cast(
         type[Request],
@@ -147,17 +172,20 @@ def build_request(
     columns = {**context.read.by_name, **(values or {})}
     payload = {
         **{name: getattr(group, name) for group in (spec.options, spec.output) for name in group.model_fields_set},
-        **{name: columns[name] for name in spec.roles if columns.get(name) is not None},
+        **{name: columns[name] for name in (*spec.roles, *spec.kind.matrix_keys) if columns.get(name) is not None},
     }
     if isinstance(spec.options, BaselineOptions) and (names := default_names(spec, context.read)):
         payload.setdefault("model_names", names)
-    if "y_true" not in payload:
+    if read is None and spec.reading.layout not in ("rows", "matrix" if "matrix" in payload else "rows"):
+        detail = "layout is for tables, and these are columns. Leave it out, or send the true classes' rows as matrix."
+        raise InputError("conflicting_option", detail)
+    if "y_true" not in payload and "matrix" not in payload:
         raise _no_truth()
     try:
         return REQUESTS[spec.kind.name].model_validate(payload, context=context)
     except ValidationError as error:
         # The options were valid already, so this is what a validator above raised.
-        raise error.errors(include_input=False)[0]["ctx"]["error"] from None
+        raise blamed_on_stray_row(error.errors(include_input=False)[0]["ctx"]["error"], context.read.notes) from None
 
 
 def _no_truth() -> InputError:

@@ -1,7 +1,7 @@
 """Numbers as text files spell them: padded, with words for missing, and perhaps with a decimal comma."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from tallymark.errors import MAX_FAULTS, Fault, InputError, cell_error, quote
 from tallymark.readers.arrow_buffers import from_texts
+from tallymark.readers.batches import TOP_ROWS
 
 # What R, SQL exports and spreadsheets write for a missing number.
 MISSING = ["", "NA", "N/A", "#N/A", "<NA>", "NULL", "null", "None", "\\N"]
@@ -46,17 +47,17 @@ class NumberColumn:
     def parse(self, texts: Any, fault: Callable[[str, int], Fault]) -> Any:
         import pyarrow.compute as pc
 
-        def refuse(is_bad: Callable[[str], object], problem: str, fix: str) -> InputError:
+        def refuse(is_bad: Callable[[str], object], problem: str, fix: str, options: Sequence[str] = ()) -> InputError:
             bad = [(row, text) for row, text in enumerate(texts.to_pylist()) if text and is_bad(text)]
             faults = [fault(f"{quote(text)} {problem}", row) for row, text in bad[:MAX_FAULTS]]
-            return cell_error("invalid_value", faults or [fault(f"a value {problem}", 0)], 1, fix)
+            return cell_error("invalid_value", faults or [fault(f"a value {problem}", 0)], 1, fix, options)
 
         texts = pc.utf8_trim_whitespace(texts)
         texts = pc.if_else(pc.is_in(texts, from_texts(MISSING)), pa.nulls(len(texts), texts.type), texts)
         commas, points = (pc.sum(pc.match_substring(texts, each)).as_py() or 0 for each in ",.")
         commas = 0 if self.separator == "," else commas
         mark = "," if commas or self.mark == "," else "."
-        # Points on every row are what a fixed number of decimals looks like.
+        # 1.000 beside 250 may be a thousand. If every row has a point, the numbers just have three decimals.
         doubtful = commas or (0 if self.is_plain or points == len(texts) - texts.null_count else points)
         if (
             doubtful
@@ -79,5 +80,18 @@ class NumberColumn:
         if all(not text or is_number(text) for text in texts.to_pylist()):
             fix = "Use one decimal mark throughout, and no thousands separator."
             raise refuse(lambda text: "." in text, "has a point, where other rows have a decimal comma", fix)
+        if options := _lines_of_types(texts[: TOP_ROWS + 1].to_pylist(), is_number, fault):
+            fix = f"If the top rows hold units or types, set {' and '.join(options)}."
+            raise refuse(lambda text: not is_number(text), "is not a number", fix, options)
         fix = "Send plain numbers such as 0.25, with no unit or thousands separator, and no row of totals or units."
         raise refuse(lambda text: not is_number(text), "is not a number", fix)
+
+
+def _lines_of_types(
+    texts: Sequence[str | None], is_number: Callable[[str], object], fault: Callable[[str, int], Fault]
+) -> list[str]:
+    """The options that leave out the words above a table's first number."""
+    first_number = next((row for row, text in enumerate(texts) if text and is_number(text)), 0)
+    has_words = any(text and not text[0].isdigit() for text in texts[:first_number])
+    faults = [fault("", row) for row in range(first_number)]
+    return [f"skip_lines={each.line}" for each in faults] if has_words and faults[0].row == 0 and faults[0].line else []

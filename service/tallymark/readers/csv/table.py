@@ -1,6 +1,7 @@
 """CSV and its kin, a block of lines at a time."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import chain, pairwise
@@ -10,29 +11,43 @@ import pyarrow as pa
 from tallymark.errors import Fault
 from tallymark.limits import Limits
 from tallymark.readers.batches import Batch, Field
-from tallymark.readers.csv.blocks import LABEL_TYPE, Block, Parsed, Rows, parse_repetitive, parse_tidy, parse_untidy
-from tallymark.readers.csv.header import find_header, reader
+from tallymark.readers.csv.blocks import (
+    LABEL_TYPE,
+    Block,
+    BlockRows,
+    Parsed,
+    parse_repetitive,
+    parse_tidy,
+    parse_untidy,
+)
+from tallymark.readers.csv.fields import split_rows, with_quotes_doubled
+from tallymark.readers.csv.header import find_header
 from tallymark.readers.csv.numbers import NumberColumn, respell, respell_with_commas
-from tallymark.readers.header import Header
-from tallymark.readers.source import bad_line, not_utf8
+from tallymark.readers.header import Expected
+from tallymark.readers.source import Source, bad_line, not_utf8
+from tallymark.schemas.reading import Reading
 
 PIECE = 2**22
-# Around an untidy line, only this much is parsed slowly.
+# A piece that Arrow cannot parse is cut into blocks of this size, so that the slow parser gets only those at fault.
 _SMALL = 2**16
 
 
 class CsvTable:
     rows: int | None = None
 
-    def __init__(self, pieces: Iterator[bytes], expected: Collection[str], limits: Limits) -> None:
-        """`pieces` of text are cut anywhere. The `expected` names help to find the header."""
-        self._limits = limits
+    def __init__(self, source: Source, expected: Expected, reading: Reading, limits: Limits) -> None:
+        self._limits, self._skipped, self._text = limits, source.skip_lines, source.utf8(PIECE)
+        pieces = with_quotes_doubled(self._text, reading.escape_char.encode()) if reading.escape_char else self._text
         flagged = ((piece or b"", following is None) for piece, following in pairwise(chain(pieces, [None])))
         head, is_whole = next(flagged, (b"", True))
-        self._csv = find_header(head, is_whole, expected, limits)
+        self._csv = find_header(head, is_whole, expected, reading, limits)
         self._pieces = chain([(head, is_whole)], flagged)
         self._numbers: dict[int, NumberColumn] = {}
-        self.header = Header(self._csv.names, looks_like_data=self._csv.looks_like_data)
+        self._is_escaped = reading.escape_char is not None
+        self.header = self._csv.columns
+
+    def close(self) -> None:
+        self._text.close()
 
     def batches(self, fields: Sequence[Field]) -> Iterator[Batch]:
         allows_commas = self._csv.separator != ","
@@ -54,9 +69,14 @@ class CsvTable:
             yield replace(held, last_row=self._edge(last, -1))
 
     def _refuse_gaps(self, line_of: Callable[[int], int], rows: int, first_line: int) -> None:
-        """With one column, that is how a missing value is written. Skipping it would put a join out of step."""
-        if line_of(rows - 1) != first_line + rows - 1:
-            line = next(first_line + row for row in range(rows) if line_of(row) != first_line + row)
+        """With one column, a blank line is how a missing value is written. Skipping it would put a join out of step."""
+
+        def follows_gap(row: int) -> bool:
+            return line_of(row) != first_line + row + sum(self._csv.lines < at < line_of(row) for at in self._skipped)
+
+        if follows_gap(rows - 1):
+            below = line_of(bisect_left(range(rows), True, key=follows_gap))
+            line = next(at for at in range(below - 1, 0, -1) if at not in self._skipped)
             problem = "the line has no value, which in a file of one column may be a missing one"
             raise bad_line(line, problem, "Remove it if it is not a row, or else add an id column.")
 
@@ -104,7 +124,11 @@ class CsvTable:
         parsed = parse_tidy(block, self._csv, texts | floats)
         if parsed is None and floats:
             parsed = parse_tidy(block, self._csv, texts)
-        return parse_untidy(block, self._csv, list(texts)) if parsed is None and patient else parsed
+        return (
+            parse_untidy(block, self._csv, list(texts), is_escaped=self._is_escaped)
+            if parsed is None and patient
+            else parsed
+        )
 
     def _cells(self, parsed: Parsed, field: Field, done: int, line_of: Callable[[int], int]) -> object:
         cells = parsed.cells[field.place]
@@ -120,7 +144,7 @@ class CsvTable:
         first, separator = block.line, self._csv.separator
         if plain:
             return lambda row: first + row
-        lines = cache(lambda: [line for line, _ in Rows(block, separator)])
+        lines = cache(lambda: [line for line, _, _ in BlockRows(block, separator)])
         return lambda row: lines()[row]
 
     def _edge(self, block: Block, end: int) -> list[str] | None:
@@ -129,7 +153,7 @@ class CsvTable:
         span = slice(max(block.start, block.stop - 4096), block.stop) if end else span
         lines = (line.decode(errors="replace") for line in block.text[span].splitlines()[:: end or 1])
         line = next((line for line in lines if line.strip(f'{self._csv.separator} "\x1a')), None)
-        return None if line is None else next(reader([line], self._csv.separator))
+        return None if line is None else split_rows([line], self._csv.separator)[0][0]
 
 
 def _line_end(text: bytes, start: int, stop: int) -> int:

@@ -1,4 +1,4 @@
-"""JSON, taken apart in pieces of bounded size: memory stays near that of the text, and other threads get their turn."""
+"""JSON, decoded in pieces of bounded size, so that memory stays near that of the text."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -12,6 +12,7 @@ from tallymark.errors import InputError, quote
 from tallymark.limits import Limits
 
 Text = bytes | bytearray | memoryview
+JSON_ERRORS = (msgspec.DecodeError, RecursionError, UnicodeError)
 
 _PIECE = 2**18
 _STRING = rb'"(?:[^"\\]++|\\.)*+"'
@@ -21,7 +22,7 @@ _KEY = re.compile(rb"\s*+[{,]\s*+(%s)\s*+:\s*+" % _STRING)
 _FIRST_ITEM = re.compile(rb"\[\s*+(.)", re.DOTALL)
 _CUTS = {b"[": re.compile(rb"\]\s*+,"), b"{": re.compile(rb"\}\s*+,"), b'"': re.compile(rb'"\s*+,')}
 _ANY_CUT = re.compile(rb",")
-# A string that is cut off at the end of the search still counts as one.
+# The closing quote is optional, or brackets in a string that the search cuts short would be counted.
 _STRUCTURE = re.compile(rb"%s?|[\[\]{},]" % _STRING)
 _PLAIN = msgspec.json.Decoder()
 _OVERFLOWING = msgspec.json.Decoder(float_hook=float)
@@ -34,7 +35,8 @@ def unreadable(error: Exception) -> InputError:
         else str(error)[:200].removeprefix("JSON is malformed: ")
     )
     if isinstance(error, UnicodeError):
-        reason = "it is not UTF-8"
+        detail = "The JSON cannot be read: it is not UTF-8. Name its encoding, as in encoding=cp1252."
+        return InputError("unreadable", detail, options=["encoding"])
     return InputError(
         "unreadable", f"The JSON cannot be read: {reason}. If this is a table, send it with its Content-Type."
     )
@@ -45,7 +47,7 @@ def with_constants_replaced(text: Text, *, members_are_options: bool = False) ->
     fixed = bytearray()
     for found in _UP_TO_CONSTANT.finditer(text):
         fixed += found[1]
-        # As null, an option of NaN would pass for one that was not given.
+        # Null means that an option was not given, so NaN must become a value that the option refuses.
         is_option = members_are_options and found[2] == b"NaN" and fixed[-100:].rstrip().endswith(b":")
         fixed += b"1e999" if is_option else _CONSTANTS.get(found[2], found[2])
     return fixed
@@ -60,9 +62,11 @@ def decode(text: Text | msgspec.Raw) -> Any:
 
 
 def refuse_repeated_keys(text: Text, members: Mapping[str, msgspec.Raw]) -> None:
-    """msgspec keeps the last value of a repeated key. Each Raw is a view of `text`, so an earlier one is a gap."""
+    """msgspec silently keeps only the last value of a repeated key.
 
-    # What the members, with their quotes, colons and commas, leave over is too short to be another, such as "":0,
+    Each Raw is a view of `text`, so a value that was dropped shows as text that no member covers.
+    """
+    # The shortest member, "":0, takes five bytes. With fewer unaccounted for, none was dropped and no search is needed.
     if len(text) - 1 - sum(len(key) + len(raw) + 4 for key, raw in members.items()) < 5:
         return
 
@@ -101,7 +105,7 @@ def _next_piece(view: memoryview, start: int, cut: re.Pattern[bytes], limits: Li
 
 
 def _end_of_item(view: memoryview, start: int, limits: Limits) -> int:
-    """The slow and sure way to the first comma between items that is a piece's length on."""
+    """Just after the first comma between two items that lies a piece past `start`. It tracks every bracket: slow."""
     depth, stop = 0, start + _PIECE + limits.max_value_bytes
     for token in _STRUCTURE.finditer(view, start, stop):
         mark = view[token.start()]

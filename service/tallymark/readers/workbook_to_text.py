@@ -1,0 +1,57 @@
+"""A program: a workbook on standard input, and its sheets as tab-separated text, in JSON, on standard output.
+
+The library aborts its process when it runs out of memory, which two cells in far corners of a sheet are enough for.
+It therefore runs apart from the job, under the memory cap that it inherits. It imports nothing of tallymark's, so
+that it starts quickly.
+"""
+
+import csv
+import io
+import json
+import os
+import sys
+import threading
+import time
+from datetime import datetime
+
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+
+def _text(cell: object) -> object:
+    # A sheet holds every number as a float.
+    if isinstance(cell, float) and cell.is_integer():
+        return int(cell)
+    return str(cell).removesuffix(" 00:00:00") if isinstance(cell, datetime) else cell
+
+
+def _as_text(sheet: CalamineSheet) -> str:
+    """Rows and columns keep their numbers, for messages, skip_lines and header=false."""
+    text = io.StringIO()
+    if sheet.start is not None:
+        margin = [""] * sheet.start[1]
+        rows = ([*margin, *map(_text, row)] if row.count("") < len(row) else () for row in sheet.iter_rows())
+        csv.writer(text, delimiter="\t").writerows(rows)
+    return text.getvalue()
+
+
+def _end_with(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    os._exit(1)
+
+
+def main() -> None:
+    """The first line of input is the name of the sheet to read, in JSON. With null, every visible one is read."""
+    threading.Thread(target=_end_with, args=[os.getppid()], daemon=True).start()
+    chosen = json.loads(sys.stdin.buffer.readline())
+    book = CalamineWorkbook.from_filelike(io.BytesIO(sys.stdin.buffer.read()))
+    sheets: dict[str, str | None] = {}
+    for about in (each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet):
+        is_chosen = about.name.strip().casefold() == (chosen or "").strip().casefold()
+        is_read = about.visible == SheetVisibleEnum.Visible if chosen is None else is_chosen
+        sheets[about.name] = _as_text(book.get_sheet_by_name(about.name)) if is_read else None
+    json.dump(sheets, sys.stdout)
+
+
+if __name__ == "__main__":
+    main()
