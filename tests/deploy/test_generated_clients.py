@@ -23,6 +23,7 @@ EXPECTED = {
     "infeasible": True,
     "fixed": 2,
     "verdict": "fail",
+    "best": "right",
     "refusal": "length_mismatch",
     "metric": "precision",
     "health": "ok",

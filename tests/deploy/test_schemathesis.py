@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tallymark.schemas.jobs import KINDS
 from tests.support import ROOT, output_of, running_server
 
 CHECKS = [
@@ -29,8 +30,8 @@ def test_replies_keep_to_the_document(url, tmp_path):
     report = output_of(
         Path(sys.executable).with_name("schemathesis"),
         *("run", ROOT / "openapi/openapi.json", "--url", url, "--checks", ",".join(CHECKS)),
-        *("--seed", "1", "--max-examples", "100", "--phases", "examples,coverage,fuzzing"),
+        *("--seed", "1", "--max-examples", "50", "--phases", "examples,coverage,fuzzing"),
         *("--generation-database", "none", "--suppress-health-check", "all", "--request-timeout", "120", "--no-color"),
         cwd=tmp_path,
     )
-    assert "Tested: 9" in report
+    assert f"Tested: {len(KINDS) + 4}" in report

@@ -17,7 +17,7 @@ from tallymark.schemas import problems
 from tallymark.schemas.jobs import KINDS, Kind
 from tallymark.schemas.options import LABEL_SCHEMA, ColumnNames, Options
 from tallymark.schemas.reading import Reading
-from tallymark.schemas.requests import REQUESTS
+from tallymark.schemas.requests import ITEM_SCHEMAS, MODEL_SCHEMA, REQUESTS, SPAN_SCHEMA
 from tallymark.schemas.results import Gate
 
 Json = dict[str, Any]
@@ -43,7 +43,8 @@ _REFUSALS = {
     503: "The service is busy or shutting down.",
 }
 _FILE = {"type": "string", "format": "binary"}
-_NULL, _NUMBER = {"type": "null"}, {"type": "number", "format": "double"}
+_NULL = {"type": "null"}
+_ZERO_OR_ONE = {"type": "integer", "format": "int32", "minimum": 0, "maximum": 1}
 _REF = "#/components/schemas/{model}"
 
 
@@ -55,32 +56,34 @@ def _without(schema: Json, *keywords: str) -> Json:
     return {key: value for key, value in schema.items() if key not in keywords}
 
 
-_LABEL = [_NUMBER if each["type"] == "number" else each for each in LABEL_SCHEMA["anyOf"]]
 # Shapes that recur get a name, so that a generated client has one type for each.
-_NAMED: dict[str, Json] = {
-    "Label": {"anyOf": _LABEL, "description": "A class. 1, 1.0 and the string 1 are the same one."},
-    "RowLabel": {
-        "anyOf": [*_LABEL, {"type": "array", "items": _ref("Label")}],
-        "description": "A label. For a multilabel task, a list of labels or a row of 0 and 1.",
-    },
-    "RowScore": {
-        "anyOf": [_NUMBER, {"type": "array", "items": _NUMBER}],
-        "description": "The score of pos_label, or one for each class.",
-    },
-    "MetricName": {"type": "string", "enum": list(NAMES), "description": "GET /catalog explains each."},
-    "ZeroDivision": {
-        "anyOf": [{"type": "integer", "minimum": 0, "maximum": 1}, {"type": "string", "pattern": "^null$"}],
-        "description": "0, 1 or the string null.",
-    },
+_NAMED: dict[str, tuple[Json, str]] = {
+    "Label": (LABEL_SCHEMA, "A class. 1, 1.0 and the string 1 are the same one."),
+    "RowLabel": (ITEM_SCHEMAS["labels"], "A label. Or a list: of labels, of 0 and 1, of tags or of spans."),
+    "RowScore": (ITEM_SCHEMAS["scores"], "The score of pos_label, or one for each class."),
+    "Span": (SPAN_SCHEMA, "An entity in a sentence."),
+    "NamedModel": (MODEL_SCHEMA, "One model of a leaderboard."),
+    "MetricName": ({"type": "string", "enum": list(NAMES)}, "GET /catalog explains each."),
+    "ZeroDivision": (
+        {"anyOf": [_ZERO_OR_ONE, {"type": "string", "pattern": "^null$"}]},
+        "0, 1 or the string null.",
+    ),
 }
 
 
-def _plain(schema: Json) -> Json:
+def _plain(schema: Json, own_name: str = "") -> Json:
     """A schema in the forms that client generators understand."""
     schema = _optional(schema) if "x-omitted" in schema else schema
     schema = _without(schema, "title", "x-omitted", *(["default"] if schema.get("default") is None else []))
-    for keyword in schema.keys() & {"items", "additionalProperties"}:
-        schema[keyword] = _plain(schema[keyword]) if isinstance(schema[keyword], dict) else schema[keyword]
+    if schema.get("enum") == [0, 1, "null"]:
+        # An enum of two types has no counterpart in a typed language.
+        return _without(schema, "enum") | _ref("ZeroDivision")
+    for name, (shape, _) in _NAMED.items():
+        if name != own_name and shape.items() <= schema.items():
+            return _without(schema, *shape) | _ref(name)
+    for keyword in ("items", "additionalProperties"):
+        if isinstance(schema.get(keyword), dict):
+            schema[keyword] = _plain(schema[keyword])
     if "properties" in schema:
         schema["properties"] = {name: _plain(each) for name, each in schema["properties"].items()}
     if "anyOf" in schema:
@@ -88,15 +91,9 @@ def _plain(schema: Json) -> Json:
         # Some generators fail on anyOf with null, and none on a list of types.
         if schema["anyOf"][1:] == [_NULL] and "type" in (inner := schema["anyOf"][0]):
             return _without(schema, "anyOf") | inner | {"type": [inner["type"], "null"]}
-    if schema.get("enum") == [0, 1, "null"]:
-        # An enum of two types has no counterpart in a typed language.
-        return _without(schema, "enum") | _ref("ZeroDivision")
-    for name, shape in _NAMED.items():
-        if (keywords := _without(shape, "description")).items() <= schema.items():
-            return _without(schema, *keywords) | _ref(name)
     # Without a format, generators take numbers for 32 bits, which would round thresholds.
     precision = {"number": {"format": "double"}, "integer": {"format": "int64"}}
-    return schema | precision.get(str(schema.get("type")), {})
+    return precision.get(str(schema.get("type")), {}) | schema
 
 
 def _optional(schema: Json) -> Json:
@@ -123,7 +120,7 @@ def _request_schema(kind: Kind) -> Json:
     # Generated constructors take their arguments in this order.
     ordered = {name: fields[name] for name in (*kind.keys, *fields) if name in fields}
     required = [name for name in ordered if name in schema.get("required", ())]
-    return _without(schema, "$defs") | {"properties": ordered, "required": required}
+    return schema | {"properties": ordered, "required": required}
 
 
 def _group(kind: Kind, option: str) -> str:
@@ -195,8 +192,7 @@ def document(generate: Callable[[], Json]) -> Json:
     """FastAPI's document, with the schemas that its routes only refer to."""
     generated, problem = generate(), problems.Problem.model_json_schema(ref_template=_REF)
     schemas = generated["components"]["schemas"] | {"Problem": _without(problem, "$defs")} | problem["$defs"]
-    for model in REQUESTS.values():
-        schemas |= _schema_of(model).get("$defs", {})
     requests = {REQUESTS[name].__name__: _request_schema(kind) for name, kind in KINDS.items()}
-    schemas = requests | _NAMED | {name: _plain(schema) for name, schema in schemas.items()}
+    schemas |= {name: shape | {"description": about} for name, (shape, about) in _NAMED.items()}
+    schemas = requests | {name: _plain(schema, name) for name, schema in schemas.items()}
     return generated | {"components": generated["components"] | {"schemas": schemas}}

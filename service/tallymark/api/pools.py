@@ -106,7 +106,7 @@ class Pools:
             except JobFailedError as failure:
                 raise self._after(failure, pool) from None
             finally:
-                if not running.cancel() and worker.is_alive:
+                if not running.cancel() and worker.stop.still_active():
                     self.idle.append(worker)
 
     def _after(self, failure: JobFailedError, pool: Pool) -> Exception:

@@ -3,11 +3,10 @@
 from functools import partial
 from hashlib import sha256
 from hmac import compare_digest
-from typing import Annotated
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import PlainTextResponse
-from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from fastapi.security import HTTPBearer
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from pydantic import BaseModel
 
@@ -21,20 +20,26 @@ from tallymark.schemas.jobs import KINDS, Kind
 from tallymark.schemas.results import Catalog
 
 router = APIRouter(generate_unique_id_function=lambda route: route.name)
-_bearer = HTTPBearer(scheme_name="token", description="Needed if TALLYMARK_TOKEN is set.", auto_error=False)
 
 
 class Status(BaseModel):
     status: str
 
 
-async def check_token(request: Request, sent: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]) -> None:
-    if (token := request.app.state.settings.token) is None:
-        return
-    ours, theirs = token.get_secret_value().strip().encode(), sent.credentials.encode("latin-1") if sent else b""
-    # Digests have one length, so the time tells nothing of the token's either.
-    if not compare_digest(sha256(ours).digest(), sha256(theirs.strip()).digest()):
-        raise TallymarkError("unauthorized", "This service needs its token. Send 'Authorization: Bearer TOKEN'.")
+class TokenCheck(HTTPBearer):
+    """Runs before the body is read."""
+
+    async def __call__(self, request: Request) -> None:
+        if (token := request.app.state.settings.token) is None:
+            return
+        sent = await super().__call__(request)
+        ours, theirs = token.get_secret_value().encode(), sent.credentials.encode("latin-1") if sent else b""
+        # Digests have one length, so the time tells nothing of the token's either.
+        if not compare_digest(sha256(ours.strip()).digest(), sha256(theirs.strip()).digest()):
+            raise TallymarkError("unauthorized", "This service needs its token. Send 'Authorization: Bearer TOKEN'.")
+
+
+_TOKEN = Depends(TokenCheck(scheme_name="token", description="Needed if TALLYMARK_TOKEN is set.", auto_error=False))
 
 
 def _add_evaluation(kind: Kind) -> None:
@@ -43,7 +48,7 @@ def _add_evaluation(kind: Kind) -> None:
         name=kind.name,
         tags=["evaluation"],
         summary=kind.question,
-        dependencies=[Depends(check_token)],
+        dependencies=[_TOKEN],
         response_model=kind.result,
         responses=responses_of(kind),
         openapi_extra=request_of(kind),
@@ -56,7 +61,7 @@ for _kind in KINDS.values():
     _add_evaluation(_kind)
 
 
-@router.post("/page/columns", dependencies=[Depends(check_token)], response_model=Preview, include_in_schema=False)
+@router.post("/page/columns", dependencies=[_TOKEN], response_model=Preview, include_in_schema=False)
 async def preview(request: Request) -> Response:
     return await answer(request, jobs.preview)
 

@@ -1,10 +1,10 @@
 """A body in, through a worker, and the reply out, within the limits on their size and on the time that they take."""
 
 import asyncio
-from collections.abc import Coroutine
+from collections.abc import Awaitable
 from contextlib import suppress
 from time import monotonic
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
@@ -62,17 +62,20 @@ async def _receive_body(receive: Receive, stated: int, limits: Limits) -> memory
     return buffer[:size]
 
 
-async def _unless_caller_leaves(work: Coroutine[Any, Any, T], receive: Receive) -> T:
-    # After the body, the only message is that the caller has gone.
-    working, gone = asyncio.create_task(work), asyncio.ensure_future(receive())
+async def _unless_caller_leaves(work: Awaitable[T], receive: Receive) -> T:
+    async def watch() -> None:
+        # After the body, the only message is that the caller has gone.
+        await receive()
+        scope.reschedule(0)
+
+    watching = asyncio.create_task(watch())
     try:
-        await asyncio.wait([working, gone], return_when=asyncio.FIRST_COMPLETED)
-        if not working.done():
-            raise ClientDisconnect
-        return working.result()
+        async with asyncio.timeout(None) as scope:
+            return await work
+    except TimeoutError:
+        raise ClientDisconnect from None
     finally:
-        working.cancel()
-        gone.cancel()
+        watching.cancel()
 
 
 class PaceMiddleware:

@@ -36,17 +36,27 @@ from tallymark.schemas.options import LABEL_SCHEMA, BaselineOptions, GateOptions
 from tallymark.schemas.roles import ROLES, Holds, Role
 
 _NUMBER = {"type": "number"}
-_SPAN = {
+SPAN_SCHEMA = {
     "type": "object",
     "properties": {"start": {"type": "integer"}, "end": {"type": "integer"}, "label": LABEL_SCHEMA},
     "required": ["start", "end", "label"],
 }
-_ITEMS: Mapping[Holds, dict[str, Any]] = {
+ITEM_SCHEMAS: Mapping[Holds, dict[str, Any]] = {
     "labels": {
-        "anyOf": [*LABEL_SCHEMA["anyOf"], *({"type": "array", "items": each} for each in (LABEL_SCHEMA, _SPAN))]
+        "anyOf": [*LABEL_SCHEMA["anyOf"], *({"type": "array", "items": each} for each in (LABEL_SCHEMA, SPAN_SCHEMA))]
     },
     "scores": {"anyOf": [_NUMBER, {"type": "array", "items": _NUMBER}]},
     "amounts": {**_NUMBER, "minimum": 0},
+}
+MODEL_SCHEMA = {
+    "type": "object",
+    "properties": {
+        "name": {"type": "string"},
+        **{name: {"type": "array", "items": ITEM_SCHEMAS[ROLES[name].holds]} for name in ("y_pred", "y_score")},
+        "threshold": _NUMBER,
+    },
+    "required": ["name"],
+    "additionalProperties": False,
 }
 
 
@@ -126,13 +136,10 @@ class Request(Options, Output):
 
 
 def _field(role: Role) -> tuple[Any, Any]:
-    array = {"type": "array", "items": _ITEMS.get(role.holds, LABEL_SCHEMA)}
+    array = {"type": "array", "items": ITEM_SCHEMAS.get(role.holds, LABEL_SCHEMA)}
     schema = {"type": "object", "additionalProperties": array} if role.holds == "slices" else array
     if role.holds == "models":
-        own = {name: {"type": "array", "items": _ITEMS[ROLES[name].holds]} for name in ("y_pred", "y_score")}
-        own |= {"name": {"type": "string"}, "threshold": _NUMBER}
-        entry = {"type": "object", "properties": own, "required": ["name"], "additionalProperties": False}
-        schema = {"type": "array", "items": entry}
+        schema = {"type": "array", "items": MODEL_SCHEMA}
     column = Annotated[Any, PlainValidator(_column), WithJsonSchema(schema)]
     return column, Field(... if role.name == "y_true" else None, description=role.about_values)
 

@@ -61,6 +61,9 @@ func main() {
 		YTrue: truth, YScore: scores, Slices: map[string][]tm.Label{"site": sites},
 		Checks: []string{"accuracy >= 0.5 by site"},
 	}).Execute())
+	leaderboard := must(api.Leaderboard(ctx).LeaderboardRequest(tm.LeaderboardRequest{
+		YTrue: truth, Models: []tm.NamedModel{{Name: "rough", YScore: scores}, {Name: "right", YPred: truth}},
+	}).Execute())
 	_, _, refusal := api.Report(ctx).ReportRequest(tm.ReportRequest{YTrue: truth, YPred: numbers(1)}).Execute()
 
 	json.NewEncoder(os.Stdout).Encode(map[string]any{
@@ -71,6 +74,7 @@ func main() {
 		"infeasible": infeasible.Best.Get() == nil,
 		"fixed":      comparison.Fixed,
 		"verdict":    gate.Verdict,
+		"best":       leaderboard.Models[0].Name,
 		"refusal":    refusal.(*tm.GenericOpenAPIError).Model().(tm.Problem).Code,
 		"metric":     must(api.Catalog(ctx).Execute()).Metrics[0].Name,
 		"health":     must(client.ServiceAPI.Health(ctx).Execute()).Status,

@@ -20,6 +20,9 @@ async function main() {
   const gate = await api.gate({
     gateRequest: { yTrue, yScore, slices: { site: ["x", "y", "y", "x"] }, checks: ["accuracy >= 0.5 by site"] },
   });
+  const leaderboard = await api.leaderboard({
+    leaderboardRequest: { yTrue, models: [{ name: "rough", yScore }, { name: "right", yPred: yTrue }] },
+  });
   const refusal = await api.report({ reportRequest: { yTrue, yPred: [1] } }).then(
     () => undefined,
     async (error: ResponseError) => ProblemFromJSON(await error.response.json()),
@@ -34,6 +37,7 @@ async function main() {
       infeasible: infeasible.best == null,
       fixed: comparison.fixed,
       verdict: gate.verdict,
+      best: leaderboard.models[0].name,
       refusal: refusal?.code,
       metric: (await api.catalog()).metrics[0].name,
       health: (await new ServiceApi(configuration).health()).status,
