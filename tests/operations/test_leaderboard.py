@@ -166,6 +166,18 @@ def test_a_file_that_lacks_a_row_is_named(api):
     ]
 
 
+def test_a_star_passes_over_the_truth_and_the_ids():
+    table = pd.DataFrame({"id": range(600), "y_true": TRUTH, **LABELS})
+    assert tallymark.leaderboard(data=table, model_pred="*") == tallymark.leaderboard(TRUTH, LABELS)
+
+
+def test_each_models_own_tally_is_refused(api):
+    cells = {"y_true": [0, 0, 1, 1], "y_pred": [0, 1, 0, 1]}
+    tallies = {"a.csv": [9, 1, 1, 9], "b.csv": [5, 5, 5, 5]}
+    parts = [("model", (name, csv(**cells, sample_count=counts))) for name, counts in tallies.items()]
+    assert api.post("/leaderboard", files=parts).json()["code"] == "truth_mismatch"
+
+
 def test_too_many_models_are_refused(api):
     models = [A | {"name": str(each)} for each in range(101)]
     assert "TALLYMARK_MAX_MODELS" in api.refusal("leaderboard", 413, y_true=[0, 1], models=models)["detail"]

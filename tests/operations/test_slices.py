@@ -56,6 +56,12 @@ def test_a_missing_date_is_a_slice_of_its_own_and_a_bad_one_is_named(api):
     assert "'01/02/2026' is not a date" in problem["detail"]
 
 
+def test_quartiles_take_decimal_commas_and_gaps(api):
+    text = "y_true;y_pred;amount\n1;1;12,5\n0;1;3,25\n1;0;\n"
+    reply = api.post("/report?slices=amount:quartile", content=text, headers={"content-type": "text/csv"})
+    assert sizes(reply.json()) == [("3.25 to 3.25", 1), ("12.5 to 12.5", 1), ("", 1)]
+
+
 def test_an_exact_column_name_wins(api):
     frame = rows_with(**{"size": [5, 6, 7, 8], "size:quartile": [1, 1, 2, 2]})
     result = from_csv(api, "report", frame, slices="size:quartile")

@@ -4,6 +4,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from tallymark.columns import Columns
 from tallymark.columns.buckets import with_buckets
 from tallymark.columns.builders import Budget, check_rows
@@ -36,6 +38,7 @@ class Size(NamedTuple):
         return Size(min(self.rows, limits.max_rows), min(self.decoded_bytes, limits.max_decoded_bytes // 4))
 
 
+_SIZES = (("sample_weight", "sample_weight"), ("sample_count", "sample_count"))
 BATCH = Size(2**20, 2**25)
 
 
@@ -80,7 +83,11 @@ def read_model_files(
     read = {"truth": _read_part(spec, about_rows, wants, budget)}
     shared = [
         ids,
-        *(replace(each, required=False) for each in wants if each.key in (TRUTH, QUERY) or each.role is ROUNDED),
+        *(
+            replace(each, required=False)
+            for each in wants
+            if each.key in (TRUTH, QUERY, *_SIZES) or each.role is ROUNDED
+        ),
     ]
     for name, (_, sources) in zip(names, files, strict=True):
         own = [
@@ -223,6 +230,14 @@ def _assemble(spec: Spec, parts: Mapping[str, Part], orders: Mapping[str, Ints])
                 faults = [fault_in(name, problem, TRUTH, row) for row in rows[:MAX_FAULTS].tolist()]
                 fix = f"Check that both are about the same rows, or leave the column out of {name}."
                 raise cell_error("truth_mismatch", faults, len(rows), fix)
+        # Each model's own tally has the same labels as the others', and only its counts show that the rows differ.
+        for key in (key for key in _SIZES if own and key in part.columns):
+            if len(rows := np.flatnonzero(np.abs(found[key] - column(key, name)) > 0)):
+                problem = f"{key[0]} differs from that in {homes[key]}"
+                faults = [fault_in(name, problem, key, row) for row in rows[:MAX_FAULTS].tolist()]
+                raise cell_error(
+                    "truth_mismatch", faults, len(rows), "Send the same rows for every model, not tallies."
+                )
     columns = Columns(
         {name: each for (role, name), each in found.items() if role != "slices"},
         {name: each for (role, name), each in found.items() if role == "slices"},

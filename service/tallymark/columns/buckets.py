@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tallymark.columns import Columns
-from tallymark.core.arrays import sum_by
+from tallymark.core.arrays import Floats
 from tallymark.core.buckets import Bucket, first_day, quartiles, split_name
 from tallymark.core.columns import Labels
 from tallymark.errors import quote
@@ -50,26 +50,29 @@ def _number(text: str) -> float | None:
 
 
 def _gathered(columns: Columns, name: str, bucket: Bucket) -> Labels:
-    column, parse = columns.slices[name], _parser(bucket)
+    column: Labels | Floats = columns.slices[name]
+    if not isinstance(column, Labels):
+        return _in_quartiles(columns, name, column)
+    parse = _parser(bucket)
     parsed = {code: parse(text) for code, text in _texts(column).items()}
     if bad := [code for code, value in parsed.items() if value is None]:
+        rows = np.flatnonzero(np.isin(column.codes, bad))
         what = "a number" if bucket == "quartile" else "a date such as 2025-12-31 or 2025-12-31T23:59:00Z"
-        raise columns.refuse(
-            "invalid_value",
-            name,
-            np.flatnonzero(np.isin(column.codes, bad)),
-            lambda row: f"{quote(column[row])} is not {what}",
-            f"The slice {quote(name)} needs that, or an empty cell.",
-        )
-    codes, values = np.array(list(parsed), np.intp), np.array(list(parsed.values()))
+        fix = f"The slice {quote(name)} needs that, or an empty cell."
+        raise columns.refuse("invalid_value", name, rows, lambda row: f"{quote(column[row])} is not {what}", fix)
+    values = [parsed.get(code) for code in range(len(column.values))]
     if bucket == "quartile":
-        counts = None if columns.sample_count is None else np.fmax(columns.sample_count, 0)
-        rows = sum_by(column.codes, counts, len(column.values))[codes]
-        codes, values, rows = (each[rows > 0] for each in (codes, values, rows))
-        names, places = quartiles(values, rows) if len(rows) else ([], codes)
-    else:
-        days, places = np.unique(values, return_inverse=True)
-        names = days.tolist()
-    table = np.full(len(column.values), len(names), np.int32)
-    table[codes] = places
-    return Labels([*names, None], table[column.codes])
+        return _in_quartiles(columns, name, np.array(values, np.float64)[column.codes])
+    days = {day: code for code, day in enumerate(dict.fromkeys(values))}
+    return Labels(list(days), np.array([days[day] for day in values], np.int32)[column.codes])
+
+
+def _in_quartiles(columns: Columns, name: str, numbers: Floats) -> Labels:
+    if len(rows := np.flatnonzero(np.isinf(numbers))):
+        raise columns.refuse("invalid_value", name, rows, "it is infinite", "Quartiles are of finite numbers.")
+    counts = np.ones(len(numbers)) if columns.sample_count is None else columns.sample_count
+    counted = np.flatnonzero(~np.isnan(numbers) & (counts > 0))
+    names, places = quartiles(numbers[counted], counts[counted]) if len(counted) else ([], counted)
+    codes = np.full(len(numbers), len(names), np.int8)
+    codes[counted] = places
+    return Labels([*names, None], codes)

@@ -1,7 +1,7 @@
 """Which of a table's columns fill which roles."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from tallymark.columns.models import repeated_model
@@ -9,7 +9,7 @@ from tallymark.core.buckets import split_name
 from tallymark.core.columns import LabelLists, Labels
 from tallymark.core.labels import canonical
 from tallymark.errors import Fault, InputError, listing, quote, suggestion
-from tallymark.readers.header import Header
+from tallymark.readers.header import Header, folded
 from tallymark.schemas.jobs import Spec
 from tallymark.schemas.options import LeaderboardOptions
 from tallymark.schemas.roles import CANDIDATE, MAX_MERGED, MODEL_COLUMNS, ROLES, ROUNDED, Role, roles_of_model
@@ -32,7 +32,7 @@ class Want:
 
     @property
     def key(self) -> Key:
-        return self.role.name, self.choices[0][0] if self.role.holds == "slices" else self.role.name
+        return self.role.name, self.choices[0][0] if self.role.name == "slices" else self.role.name
 
 
 # Wants, each with the places of its columns by the names that they were asked for.
@@ -72,17 +72,28 @@ def _slice(name: str) -> Want:
     return Want(ROLES["slices"], [[each] for each in dict.fromkeys((name, split_name(name)[0]))], required=True)
 
 
+def _as_numbers(wanted: Want, places: Collection[str]) -> Want:
+    """A column that is to be cut into quartiles is read as any column of numbers is, decimal commas included."""
+    name = wanted.key[1]
+    to_cut = wanted.role.holds == "slices" and split_name(name)[1] == "quartile" and name not in places
+    return replace(wanted, role=replace(wanted.role, holds="amounts")) if to_cut else wanted
+
+
 def _model_columns(spec: Spec) -> list[Want]:
     return [
         Want(role, [[name]], required=True) for role in MODEL_COLUMNS for name in getattr(spec.options, role.name, ())
     ]
 
 
-def _one_for_each_model(found: Found) -> list[tuple[Want, dict[str, int]]]:
+def _one_for_each_model(header: Header, found: Found) -> list[tuple[Want, dict[str, int]]]:
     """Every column that model_pred or model_score found gets the role of the model that it is named after."""
     split = [(each, places) for each, places in found if each.role not in MODEL_COLUMNS]
+    taken = {place for _, places in split for place in places.values()}
     for each, places in found:
         for name, place in places.items() if each.role in MODEL_COLUMNS else ():
+            # A bare * would otherwise make a perfect model of the truth.
+            if name != each.choices[0][0] and (place in taken or folded(header.names[place]) == "id"):
+                continue
             role = roles_of_model(name)[MODEL_COLUMNS.index(each.role)]
             if any(other.role == role for other, _ in split):
                 raise repeated_model(name)
@@ -111,7 +122,7 @@ def find_all(header: Header, wants: Sequence[Want]) -> list[tuple[Want, dict[str
         if not places and each.required:
             raise lacking(header, [each])
         if places and not (_is_second_truth(each) and (header.is_numbered or _are_outputs(places, found))):
-            found.append((each, places))
+            found.append((_as_numbers(each, places), places))
     for model in dict.fromkeys(each.role.model for each in wants if each.or_partner):
         halves = [each for each in wants if each.role.model == model and each.choices]
         if not any(each.role.model == model for each, _ in found):
@@ -119,7 +130,8 @@ def find_all(header: Header, wants: Sequence[Want]) -> list[tuple[Want, dict[str
             if half is None or not _takes_only_column(header, half, found):
                 raise lacking(header, halves)
             found.append((half, {half.choices[0][0]: 0}))
-    return _one_for_each_model(sorted(found, key=lambda pair: wants.index(pair[0])))
+    keys = [each.key for each in wants]
+    return _one_for_each_model(header, sorted(found, key=lambda pair: keys.index(pair[0].key)))
 
 
 def _is_second_truth(wanted: Want) -> bool:
@@ -202,7 +214,7 @@ def lacking(header: Header, wants: Sequence[Want]) -> InputError:
     if wants[0].role.holds in ("labels", "scores") and (needed := _needs_option(header)):
         return InputError("missing_column", needed[0], options=[needed[1]])
     absent = [
-        next(name for name in each.choices[-(each.role.holds == "slices")] if header.place_of(name) is None)
+        next(name for name in each.choices[-(each.role.name == "slices")] if header.place_of(name) is None)
         for each in wants
     ]
     present = [name.strip() for name in header.names if name.strip()]

@@ -10,6 +10,9 @@ from tallymark.core.metrics.of_decisions import cost
 from tallymark.core.rows import Model, Rows, is_class
 from tallymark.core.uncertainty.bounds import Guard
 
+# The cubes of larger prices would overflow in the variance.
+_MOST = 1e50
+
 
 def from_costs(rows: Rows, plan: Plan) -> list[Estimates]:
     """One entry a model, and for two models a third with the paired difference."""
@@ -37,4 +40,6 @@ def cost_of(rows: Rows, model: Model, plan: Plan) -> Linear:
         price * (weight * (1 if by is None else by))[side if side.any() else ~side].max()
         for price, by, side in ((costs.fn, costs.fn_by, actual), (costs.fp, costs.fp_by, ~actual))
     )
+    if dearest > _MOST:
+        return Linear(value)
     return Linear(value, each - value / mass.sum(), Guard(value / (rows.total + 1), dearest))

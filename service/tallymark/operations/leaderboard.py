@@ -26,14 +26,14 @@ from tallymark.operations.warnings import cautions, uneven_weights
 from tallymark.operations.work import check_work, work, work_of_pairs
 from tallymark.schemas.options import LeaderboardOptions
 from tallymark.schemas.results import Leaderboard, ModelPair
-from tallymark.validation import prepare
+from tallymark.validation import Prepared, prepare
 
 _CURVE_POINTS = 100
 _CURVE_METRICS = [METRICS[name] for name in ("precision", "recall", "fpr")]
 
 
 def leaderboard(columns: Columns, options: LeaderboardOptions, limits: Limits) -> Leaderboard:
-    prepared = prepare(columns, options, limits)
+    prepared = _prepare(columns, options, limits)
     # By name from the start, so that the order in which the models were sent changes nothing.
     rows = replace(prepared.rows, models=tuple(sorted(prepared.rows.models, key=lambda model: model.name)))
     name = _rank_by(columns, rows, options)
@@ -79,6 +79,16 @@ def leaderboard(columns: Columns, options: LeaderboardOptions, limits: Limits) -
             "pairs": pairs,
         }
     )
+
+
+def _prepare(columns: Columns, options: LeaderboardOptions, limits: Limits) -> Prepared:
+    try:
+        return prepare(columns, options, limits)
+    except InputError as error:
+        if error.code != "scores_as_labels" or not options.model_pred:
+            raise
+        detail = error.detail.replace("as y_score", "as model_score")
+        raise InputError(error.code, detail, error.errors, options=["model_score", "labels"]) from None
 
 
 def _rank_by(columns: Columns, rows: Rows, options: LeaderboardOptions) -> Named:

@@ -64,7 +64,7 @@ def obstacle(metric: Metric, rows: Rows, options: MetricOptions) -> InputError |
     for model in () if rows.task == "ranking" else rows.models:
         role = model.scores_name
         if metric.from_scores and model.scores is None:
-            return InputError("missing_column", f"{name} needs scores. Send {role}.", options=[role])
+            return InputError("missing_column", f"{name} needs scores. Send {role}.", options=[role.rpartition(".")[2]])
         if metric.from_scores and model.has_confidences and metric.name != "ece":
             detail = f"{name} needs a score for each class, but {role} is only that of the predicted class."
             return InputError("metric_not_applicable", detail)
