@@ -25,6 +25,10 @@ CONTROLS = "red\x1b[31m\r\n\x00\x9b\u202e\uffffend"
 SPELT_OUT = r"red\x1b[31m\r\n\x00\x9b\u202e\uffffend"
 
 
+def words(text):
+    return [line.split() for line in text.splitlines()]
+
+
 def gate_of_all_verdicts(**options):
     """Accuracy is 1 in the north, 0.8 of 20 rows in the south, and 0.1 in the west. The east has one row."""
     sizes = {"north": (100, 0), "south": (16, 4), "west": (10, 90), "east": (1, 0)}

@@ -9,14 +9,10 @@ from sklearn.metrics import classification_report, confusion_matrix
 import tallymark
 from tallymark.render.cells import Figure
 from tallymark.render.text import write
-from tests.render.samples import AWKWARD, CONTROLS, SPELT_OUT, gate_of_all_verdicts, of_every_kind
+from tests.render.samples import AWKWARD, CONTROLS, SPELT_OUT, gate_of_all_verdicts, of_every_kind, words
 from tests.support import EXAMPLES
 
 ROWS = pd.read_csv(EXAMPLES / "breast_cancer.csv")
-
-
-def words(text):
-    return [line.split() for line in text.splitlines()]
 
 
 def test_rows_read_as_in_classification_report():

@@ -80,6 +80,43 @@ def classes(names, rows=1500):
     }
 
 
+def dated():
+    """Ten weeks with an amount for each row. The scores are useless in the seventh."""
+    body, rng = fraud(share=0.2), np.random.default_rng(1)
+    day = rng.integers(70, size=len(body["y_true"]))
+    amount = rng.lognormal(4, 1, len(day)).round(2).tolist()
+    when = (np.datetime64("2024-01-01") + day).astype(str).tolist()
+    scores = np.where(day // 7 == 6, rng.random(len(day)), body["y_score"]).tolist()
+    return body | {"y_score": scores, "slices": {"when:week": when, "amount:quartile": amount}}
+
+
+def models(names=("forest", "_boosted", "linear", HOSTILE[0])):
+    rng = np.random.default_rng(0)
+    truth = rng.random(1000) < 0.3
+    scores = [1 / (1 + np.exp(2 - 2 * (truth * skill + rng.normal(size=1000)))) for skill in (2.2, 2.15, 1.5, 0.8)]
+    return {
+        "y_true": truth.tolist(),
+        "models": [{"name": name, "y_score": each.tolist()} for name, each in zip(names, scores, strict=True)],
+    }
+
+
+def spans():
+    rng = np.random.default_rng(0)
+    right = ["B-PER", "I-PER", "O", "B-LOC"]
+    answers = [right, ["B-PER", "O", "O", "B-LOC"], ["B-ORG", "I-ORG", "O", "O"]]
+    new, old = ([answers[each] for each in rng.choice(3, 200, p=shares)] for shares in ([0.8, 0.1, 0.1], [0.5, 0.3, 0.2]))
+    return {"y_true": [right] * 200, "y_pred": new, "baseline_pred": old, "slices": {"source": ["web", "news"] * 100}}
+
+
+def queries():
+    rng = np.random.default_rng(0)
+    query = np.arange(600) // 10
+    relevant = rng.random(600) < 0.3
+    new, old = ((relevant * skill + rng.normal(size=600)).tolist() for skill in (2, 1))
+    body = {"query": [f"q{each}" for each in query], "y_true": (1 * relevant).tolist(), "y_score": new, "baseline_score": old}
+    return body | {"task": "ranking", "slices": {"kind": ["short" if each % 2 else "long" for each in query]}, "k": 3}
+
+
 def tags():
     rng = np.random.default_rng(0)
     truth = rng.random((300, 4)) < [0.5, 0.2, 0.1, 0.02]
@@ -113,6 +150,14 @@ SAMPLES = {
     "sweep-rare": lambda: run("sweep", **rare_events(), calibration_bins="quantile", confidence=0.95),
     "compare-collapsed": lambda: run("compare", **collapsed()),
     "gate-collapsed": lambda: run("gate", **collapsed(), checks=["recall[*] >= 0.92", "delta(recall[*]) >= -0.05"]),
+    "report-dated": lambda: run("report", **dated(), confidence=0.95, cost_fp=5, cost_fn=100, worst=3),
+    "compare-dated": lambda: run("compare", **dated(), model_names=["new", "old"], baseline_threshold=0.3, worst=2),
+    "leaderboard": lambda: run("leaderboard", **models()),
+    "confusion-spans": lambda: run("confusion", **unsliced(spans())),
+    "report-spans": lambda: run("report", **spans(), confidence=0.95),
+    "compare-spans": lambda: run("compare", **spans()),
+    "report-queries": lambda: run("report", **queries(), confidence=0.95, worst=3),
+    "compare-queries": lambda: run("compare", **queries()),
     "sweep-none": lambda: run("sweep", **unsliced(fraud()), require=["precision >= 1", "recall >= 1"]),
     "sweep-100": lambda: run("sweep", **unsliced(classes(numbered(100)))),
     "sweep-hostile": lambda: run("sweep", **unsliced(classes(HOSTILE))),

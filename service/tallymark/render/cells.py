@@ -8,8 +8,9 @@ from typing import Literal
 
 from tallymark.schemas.results import Interval
 
-# "change" shows the sign. "exact" keeps every digit that matters, so that a threshold can be copied into a request.
-Style = Literal["metric", "change", "amount", "exact"]
+# An amount is a count or a cost, and a change shows its sign.
+# "exact" keeps every digit that matters, so that a threshold can be copied into a request.
+Style = Literal["metric", "change", "amount", "change in amount", "exact"]
 
 FOUR_COUNTS = ("tp", "fp", "fn", "tn")
 # Controls, line separators, overrides of text direction, and what UTF-8 or XML cannot hold.
@@ -60,16 +61,17 @@ class Figure:
     def _written(self, value: float) -> str:
         if self.style == "exact":
             return repr(shortest_decimal(self.next_score, value))
-        sign = "+" if self.style == "change" and value else ""
-        whole = abs(value) >= 1000 or (self.style == "amount" and float(value).is_integer())
-        if whole and abs(value) < 1e15:
-            return f"{value:{sign},.0f}"
-        if abs(value) >= 1e9 or 0 < abs(value) < 1e-5:
+        sign = "+" if "change" in self.style and value else ""
+        is_amount = "amount" in self.style
+        if is_amount and float(value).is_integer() and abs(value) < 1e15:
+            return f"{value:{sign}z,.0f}"
+        if abs(value) >= (1e15 if is_amount else 1e9) or 0 < abs(value) < 1e-5:
             return f"{value:{sign}.2e}"
+        least = 0 if abs(value) >= 100 else 1 if abs(value) >= 10 and is_amount else 3
         # Add digits until the value stops looking like 0, 1 or the limit: 0.9996 is not shown as 1.000.
         marks = {0, 1, self.limit} - {value}
-        places = next((each for each in range(3, 12) if round(value, each) not in marks), 3)
-        return f"{value:{sign}z.{places}f}"
+        places = next((each for each in range(least, 12) if round(value, each) not in marks), least)
+        return f"{value:{sign}z,.{places}f}"
 
 
 # Text is unescaped, and often the user's. None is a blank cell.

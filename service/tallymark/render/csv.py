@@ -128,5 +128,5 @@ def _measures(card: r.Scorecard) -> Iterator[Row]:
     for each in card.classes:
         yield from ((each.label, key, value, *_bounds(each.intervals.get(key))) for key, value in each.metrics.items())
         for name in ("support", *FOUR_COUNTS, "invalid"):
-            if (count := getattr(each, name, None)) is not None:
+            if (count := getattr(each, name)) is not None:
                 yield _count(name, count, each.label)

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from tallymark.core.metrics import NAMES
+from tallymark.core.metrics import named
 from tallymark.errors import listing, quote
 from tallymark.render.cells import Figure
 from tallymark.render.select_values import (
@@ -116,14 +116,12 @@ def headline(result: r.Result) -> Headline:
     raise TypeError(f"{type(result).__name__} has no report")
 
 
-def _tiles(entry: Measured, keys: list[str]) -> list[Tile]:
-    return [Tile(key, figure(entry, key), _meaning(key)) for key in keys]
+def _tiles(entry: Measured, keys: list[str], task: str) -> list[Tile]:
+    return [Tile(key, figure(entry, key), _meaning(key, task)) for key in keys]
 
 
-def _meaning(key: str) -> str:
-    if key not in NAMES:
-        return ""
-    metric, average = NAMES[key]
+def _meaning(key: str, task: str) -> str:
+    metric, average = named(key, task)
     return metric.description + {"macro": " Averaged over the classes.", "micro": " Over all classes."}.get(
         average or "", ""
     )
@@ -152,7 +150,7 @@ def _confusion(result: r.Confusion) -> Headline:
 
 
 def _report(result: r.Report) -> Headline:
-    tiles = _tiles(result, summary_keys(result.metrics, result.task)[:6])
+    tiles = _tiles(result, summary_keys(result.metrics, result.task)[:6], result.task)
     positive = positive_class(result)
     if positive is None or positive.tp is None:
         return Headline("Ranking report" if result.task == "ranking" else "Classification report", tiles=tiles)
@@ -161,7 +159,7 @@ def _report(result: r.Report) -> Headline:
 
 
 def _sweep(result: r.Sweep) -> Headline:
-    areas = _tiles(result, summary_keys(result.metrics, result.task)[:2])
+    areas = _tiles(result, summary_keys(result.metrics, result.task)[:2], result.task)
     if result.classes is not None:
         found = sum(each.best is not None for each in result.classes)
         lead = f"{found:,} of {len(result.classes):,} classes have one. Each class is set against the rest."
@@ -178,7 +176,7 @@ def _sweep(result: r.Sweep) -> Headline:
         lead += " These rows cannot show that it, or any other, would meet the conditions on new rows."
     keys = [result.objective, *summary_keys(result.best.metrics.keys() - {result.objective})[:3]]
     title = f"The best threshold for {result.objective} is {threshold_figure(result.curve, result.best.threshold).text}"
-    return Headline(title, lead, [*_tiles(result.best, keys), *areas])
+    return Headline(title, lead, [*_tiles(result.best, keys, result.task), *areas])
 
 
 def _moved(before: Figure | None, after: Figure | None) -> str:
@@ -190,7 +188,7 @@ def _comparison(result: r.Comparison) -> Headline:
     tiles = [
         Tile(
             key,
-            figure(delta, key, "change"),
+            figure(delta, key, change=True),
             f"From {_moved(figure(result.baseline, key), figure(result.candidate, key))}.",
             direction(key, delta.intervals.get(key)),
         )
@@ -202,7 +200,7 @@ def _comparison(result: r.Comparison) -> Headline:
     title, lead = title if clear else "These rows show no clear difference", []
     if fallen := falls(result):
         first = fallen[0]
-        joint = ":" if tones["worse"] and not tones["better"] else ", but" if clear else " overall, but"
+        joint = ";" if tones["worse"] else ", but" if clear else " overall, but"
         title += f"{joint} {first.key} for {quote(first.subject, _WIDEST_NAME)}"
         title += f" fell from {_moved(first.baseline, first.candidate)}"
         if others := [each.subject for each in fallen[1:]]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from tallymark.core.metrics import METRICS, NAMES
+from tallymark.core.metrics import METRICS, NAMES, named
 from tallymark.render.headline import TITLES, headline, subtitle
 from tallymark.render.plots.available import plots_of
 from tallymark.render.plots.canvas import Caption
@@ -106,9 +106,10 @@ def _glossary(result: Result, found: Sequence[Grid]) -> list[tuple[str, str, str
         }
     if isinstance(result, Confusion):
         words |= {"precision", "recall", "f1"}
-    named = [NAMES[word] for word in words if word in NAMES]
-    words |= {each.metric.name for each in named} | {f"{each.average} avg" for each in named}
-    metrics = [(name, metric.description, metric.formula) for name, metric in METRICS.items() if name in words]
+    used = [NAMES[word] for word in words if word in NAMES]
+    words |= {each.metric.name for each in used} | {f"{each.average} avg" for each in used}
+    meant = [named(name, result.task).metric for name in METRICS if name in words]
+    metrics = [(metric.name, metric.description, metric.formula) for metric in meant]
     return metrics + [(term, meaning, "") for term, meaning in _TERMS.items() if term in words]
 
 

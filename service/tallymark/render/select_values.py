@@ -8,7 +8,7 @@ import numpy as np
 
 from tallymark.core.arrays import Floats
 from tallymark.core.counts import Counts
-from tallymark.core.metrics import METRICS, NAMES
+from tallymark.core.metrics import CHECKABLE, METRICS, NAMES
 from tallymark.core.thresholds import parts_at
 from tallymark.render.cells import FOUR_COUNTS, Figure, Style
 from tallymark.schemas import results as r
@@ -29,7 +29,7 @@ class Measured(Protocol):
 
 def name_of(key: str) -> str:
     """The metric, without its average."""
-    return NAMES[key].metric.name if key in NAMES else key
+    return NAMES[key].metric.name
 
 
 def summary_keys(keys: Iterable[str], task: str = "") -> list[str]:
@@ -54,18 +54,23 @@ def by_importance(keys: Sequence[str]) -> list[str]:
 
 def main_keys(keys: Sequence[str], most: int) -> list[str]:
     """Every unusual metric, since it was asked for, and up to `most` of the usual ones."""
-    usual = [key for key in by_importance(keys) if key in NAMES and NAMES[key].metric.default]
+    usual = [key for key in by_importance(keys) if NAMES[key].metric.default]
     kept = min(most, max(1, most + 1 - (len(keys) - len(usual))))
     return [key for key in keys if key not in usual[kept:]]
 
 
-def figure(entry: Measured, key: str, style: Style = "metric") -> Figure | None:
+def style_of(key: str, *, change: bool = False) -> Style:
+    # The only names that are no metrics are those of sizes, such as rows.
+    if key not in CHECKABLE or CHECKABLE[key].metric.is_amount:
+        return "change in amount" if change else "amount"
+    return "change" if change else "metric"
+
+
+def figure(entry: Measured, key: str, *, change: bool = False) -> Figure | None:
     if key not in entry.metrics:
         return None
-    if style == "metric" and name_of(key) == "cost":
-        style = "amount"
     undefined = key in (getattr(entry, "undefined", None) or ())
-    return Figure(entry.metrics[key], entry.intervals.get(key), style, undefined=undefined)
+    return Figure(entry.metrics[key], entry.intervals.get(key), style_of(key, change=change), undefined=undefined)
 
 
 def threshold_figure(curve: r.CurvePoints | None, threshold: float) -> Figure:
@@ -86,16 +91,12 @@ def from_counts(name: str, counts: Counts) -> Floats:
     return value
 
 
-def _better(key: str) -> str:
-    return NAMES[key].metric.better if key in NAMES else "lower"
-
-
 def badness(entry: Measured, key: str) -> float:
     """Sorts the worst value last. An undefined one comes first, as does a slice with no positive to find."""
     found = figure(entry, key)
     if found is None or found.shown is None or "recall" in (getattr(entry, "undefined", None) or ()):
         return -inf
-    return found.shown if _better(key) == "lower" else -found.shown
+    return found.shown if NAMES[key].metric.better == "lower" else -found.shown
 
 
 def worst_of(items: Sequence[T], most: int, how_bad: Callable[[T], float]) -> Sequence[T]:
@@ -108,9 +109,9 @@ def direction(key: str, change: r.Interval | None) -> str:
         return ""
     if change.low <= 0 <= change.high:
         return "unclear"
-    if _better(key) == "neither":
+    if NAMES[key].metric.better == "neither":
         return "higher" if change.low > 0 else "lower"
-    return "better" if (change.low > 0) == (_better(key) == "higher") else "worse"
+    return "better" if (change.low > 0) == (NAMES[key].metric.better == "higher") else "worse"
 
 
 def class_name(entry: r.ClassCounts | r.ClassSweep) -> str:

@@ -75,7 +75,7 @@ class Grid:
 
 def grids(tables: Sequence[Table], most_rows: int | None, *, full: bool) -> list[Grid]:
     """`full` keeps every table and column."""
-    wanted = ("always", "reading", "full") if full else ("always", "reading")
+    wanted: Sequence[Use] = ("always", "reading", "full") if full else ("always", "reading")
     found = (_grid(table, most_rows, wanted) for table in tables if table.use in wanted and table.items is not None)
     return [grid for grid in found if grid.rows or grid.note]
 

@@ -54,7 +54,8 @@ def _grid(grid: Grid, *, full: bool) -> Iterator[str]:
                 yield ""
             if any(cell_len(line[each]) > widths[each] for each in range(grid.stub)):
                 # A name that is too long gets a line of its own, so that none of it is lost.
-                yield from _wrapped(_GAP.join(filter(None, line[: grid.stub])), _GAP)
+                names = (_padded(line[each], widths[each], numeric[each]) for each in range(grid.stub))
+                yield from _wrapped(_GAP.join(names), _GAP)
                 line = [""] * grid.stub + line[grid.stub :]
             if text := "".join(_GAP + _padded(line[each], widths[each], numeric[each]) for each in block).rstrip():
                 yield text

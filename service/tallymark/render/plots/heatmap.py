@@ -53,9 +53,11 @@ def of_confusion(canvas: Canvas, result: Confusion) -> Caption:
         shares = divide(matrix, np.array(support, dtype=np.float64)[:, None])
     names = shortened([class_name(classes[each]) if each in classes else each for each in labels])
     _draw(canvas, _Grid(names, names, matrix, shares, np.eye(len(kept), dtype=np.bool_), bool(result.normalize)))
+    invalid = sum(each.invalid or 0 for each in result.classes)
     note = sentences(
         f"Numbers are shares of {NORMALIZED[result.normalize]}." if result.normalize else "",
         _KEY.format("predicted" if result.normalize == "pred" else "actual"),
+        f"Invalid answers are in no column ({amount(invalid)})." * (invalid > 0),
         f"These are the {len(kept)} most confused of {size:,} classes." * (len(kept) < size),
     )
     return Caption("Confusion matrix", note)

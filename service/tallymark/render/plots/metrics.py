@@ -15,7 +15,6 @@ from tallymark.render.select_values import (
     direction,
     figure,
     from_counts,
-    name_of,
     summary_keys,
     worst_of,
 )
@@ -62,8 +61,8 @@ def at_best_by_class(canvas: Canvas, result: Sweep) -> Caption:
 
 def differences(canvas: Canvas, result: Comparison) -> Caption:
     keys = summary_keys(result.delta.metrics, result.task)
-    # A cost or a likelihood ratio can be in the hundreds, and on its scale the other changes would look like zero.
-    bounded = [key for key in keys if not name_of(key).startswith(("lr_", "cost"))] or keys
+    # On the scale of a cost or a likelihood ratio, the other changes would look like zero.
+    bounded = [key for key in keys if NAMES[key].metric.high < inf] or keys
     draw_panels(canvas, bounded, [Panel("", [_change(result.delta, key) for key in bounded], 0, signed=True)])
     omitted = f"Left out for their scale: {', '.join(key for key in keys if key not in bounded)}." * (bounded != keys)
     return Caption("Difference from the baseline", sentences(DIFFERENCE_KEY, bars(result, [result.delta]), omitted))
@@ -98,7 +97,7 @@ def _with_usual_metrics(result: Confusion | Report) -> list[ClassReport]:
 
 
 def values(key: str, entries: Sequence[Measured], reference: float | None = None) -> Panel:
-    bounds = (NAMES[key].metric.low, NAMES[key].metric.high) if key in NAMES else (0, inf)
+    bounds = NAMES[key].metric.low, NAMES[key].metric.high
     return Panel(key, [_point(each, key) for each in entries], reference, bounds)
 
 

@@ -21,7 +21,7 @@ def tables(result: r.Comparison) -> Iterator[Table]:
     columns = [
         Column("candidate", partial(figure, result.candidate), heading=new, plain=True),
         Column("baseline", partial(figure, result.baseline), heading=old, plain=True),
-        Column("delta", lambda key: figure(delta, key, "change"), heading="change"),
+        Column("delta", lambda key: figure(delta, key, change=True), heading="change"),
         Column("evidence", lambda key: direction(key, delta.intervals.get(key)) or None),
     ]
     title = "Candidate against baseline"
@@ -33,7 +33,7 @@ def tables(result: r.Comparison) -> Iterator[Table]:
     yield Table("falls", "Where the candidate is clearly worse", falls(result), stub, fallen, "reading")
     tests = [number("statistic", style="amount"), P_VALUE]
     yield Table("tests", "Paired tests", result.tests, [text("name", "test"), text("metric")], tests)
-    yield shared.classes("Change by class", result, delta, "change")
+    yield shared.classes("Change by class", result, delta)
     yield from shared.slices(result, "Change by slice", attrgetter("delta"))
     changed = [text("y_true", "actual"), text("y_pred", new), number("score")]
     changed += [text("baseline_pred", old), number("baseline_score", "score")]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from tallymark.render.cells import FOUR_COUNTS, Cell, Figure
+from tallymark.render.cells import FOUR_COUNTS, Cell, Figure, amount
 from tallymark.render.select_values import class_name
 from tallymark.render.table import Column, Ranking, Table
 from tallymark.render.tables.shared import CLASS, count, text
@@ -56,4 +56,7 @@ def _matrix(result: r.Confusion, names: dict[str, str], title: str) -> Iterator[
         across = [f"({place + 1})" for place in places]
         down = [f"{number} {name}" for number, name in zip(across, down, strict=True)]
     columns = [column._replace(heading=name) for column, name in zip(columns, across, strict=True)]
+    if not result.normalize:
+        invalid = {each.label: each.invalid for each in result.classes}
+        columns.append(Column("invalid", lambda row: amount(invalid.get(labels[row]))))
     yield Table("matrix", title, places, [Column("", down.__getitem__)], columns, "reading")

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from tallymark.core.metrics import NAMES
-from tallymark.render.cells import Cell, Figure, Style
-from tallymark.render.select_values import VERDICTS, by_urgency, condition_of, name_of, slice_name
+from tallymark.render.cells import Cell, Figure
+from tallymark.render.select_values import VERDICTS, by_urgency, condition_of, slice_name, style_of
 from tallymark.render.table import Column, Table
 from tallymark.render.tables.compare import model_names
-from tallymark.render.tables.shared import count, number, text
+from tallymark.render.tables.shared import count, number, of_metric, text
 from tallymark.schemas import results as r
+from tallymark.schemas.checks import parse_check
 
 
 def tables(result: r.Gate) -> Iterator[Table]:
@@ -17,7 +17,7 @@ def tables(result: r.Gate) -> Iterator[Table]:
         Column("slice_column", lambda check: check.slice and check.slice.column),
         Column("slice_value", lambda check: check.slice and check.slice.value),
     ]
-    values = [Column("value", _value), number("candidate", new), number("baseline", old)]
+    values = [Column("value", _value), of_metric("candidate", _metric, new), of_metric("baseline", _metric, old)]
     columns = [text("verdict"), *values, number("limit"), count("rows_needed"), text("reason")]
     yield Table("checks", "Checks", result.checks, [text("check"), text("label"), *place], columns, "data")
 
@@ -39,6 +39,8 @@ def tables(result: r.Gate) -> Iterator[Table]:
 def _value(check: r.CheckResult) -> Cell:
     if check.verdict == "skipped" or (condition := condition_of(check)) is None:
         return None
-    counted = condition.name not in NAMES or name_of(condition.name) == "cost"
-    style: Style = "change" if condition.delta else "amount" if counted else "metric"
-    return Figure(check.value, check.interval, style, check.limit)
+    return Figure(check.value, check.interval, style_of(condition.name, change=condition.delta), check.limit)
+
+
+def _metric(check: r.CheckResult) -> str:
+    return parse_check(check.check).name

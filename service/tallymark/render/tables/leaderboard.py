@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from operator import itemgetter
 
 from tallymark.render.cells import Figure
-from tallymark.render.select_values import direction, main_keys, summary_keys
+from tallymark.render.select_values import direction, main_keys, style_of, summary_keys
 from tallymark.render.table import Column, Table
 from tallymark.render.tables.shared import P_VALUE, count, keys_of, metric_columns, number, text
 from tallymark.schemas import results as r
@@ -23,7 +23,9 @@ def tables(result: r.Leaderboard) -> Iterator[Table]:
     yield Table("models", f"Ranked by {lead}", models, stub, columns, "reading", whole=True)
 
     columns = [
-        Column("delta", lambda pair: Figure(pair.delta, pair.interval, "change"), heading="difference"),
+        Column(
+            "delta", lambda pair: Figure(pair.delta, pair.interval, style_of(lead, change=True)), heading="difference"
+        ),
         P_VALUE,
         Column("evidence", lambda pair: direction(lead, pair.interval) or None, "reading"),
     ]

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from operator import attrgetter
 
 from tallymark.core.metrics import NAMES
 from tallymark.render.cells import amount
 from tallymark.render.select_values import class_name, main_keys, slice_name, summary_keys
 from tallymark.render.table import Column, Table
 from tallymark.render.tables import shared
-from tallymark.render.tables.shared import P_VALUE, ROW, count, number, text
+from tallymark.render.tables.shared import P_VALUE, ROW, count, number, of_metric, text
 from tallymark.schemas import results as r
 
 COUNTS = {"tp": "found", "fn": "missed", "fp": "false alarms", "tn": "rightly left alone"}
@@ -50,7 +51,7 @@ def _weak_slices(result: r.Report) -> Table:
 
 def _slice_summary(result: r.Report, main: list[str]) -> Iterator[Table]:
     """People get the main metrics, of columns with enough slices for a spread to mean something."""
-    columns = [count("slices"), *map(number, ("mean", "sd", "min", "max"))]
+    columns = [count("slices"), *(of_metric(name, attrgetter("metric")) for name in ("mean", "sd", "min", "max"))]
     stub = [text("column"), text("metric")]
     table = Table("slice_summary", "Spread over slices", result.slice_summary, stub, columns, "data")
     yield table

@@ -8,7 +8,16 @@ from typing import Any
 
 from tallymark.core.metrics import AVERAGES
 from tallymark.render.cells import FOUR_COUNTS, Cell, Figure, Style, amount
-from tallymark.render.select_values import Measured, badness, by_importance, class_name, figure, main_keys, summary_keys
+from tallymark.render.select_values import (
+    Measured,
+    badness,
+    by_importance,
+    class_name,
+    figure,
+    main_keys,
+    style_of,
+    summary_keys,
+)
 from tallymark.render.table import Column, Ranking, Table, Use
 from tallymark.schemas import results as r
 
@@ -29,6 +38,15 @@ def count(name: str, use: Use = "always") -> Column:
 def number(name: str, heading: str | None = None, style: Style = "metric", limit: float | None = None) -> Column:
     def cell(item: Any) -> Cell:
         return None if (value := getattr(item, name)) is None else Figure(value, style=style, limit=limit)
+
+    return Column(name, cell, heading=heading)
+
+
+def of_metric(name: str, metric: Callable[[Any], str], heading: str | None = None) -> Column:
+    """The items' attribute `name`, written as suits the metric that each is a value of."""
+
+    def cell(item: Any) -> Cell:
+        return None if (value := getattr(item, name)) is None else Figure(value, style=style_of(metric(item)))
 
     return Column(name, cell, heading=heading)
 
@@ -54,12 +72,12 @@ def keys_of(entries: Sequence[Measured]) -> list[str]:
 
 
 def metric_columns(
-    keys: Sequence[str], main: Sequence[str], style: Style = "metric", part: Callable[[Any], Any] = _itself
+    keys: Sequence[str], main: Sequence[str], part: Callable[[Any], Any] = _itself, *, change: bool = False
 ) -> list[Column]:
     """`part` finds an item's metrics. Those outside `main` are shown on request."""
 
     def cell(key: str, item: Any) -> Cell:
-        return None if part(item) is None else figure(part(item), key, style)
+        return None if part(item) is None else figure(part(item), key, change=change)
 
     return [Column(key, partial(cell, key), "always" if key in main else "full") for key in keys]
 
@@ -75,11 +93,11 @@ def metrics(key: str, title: str, entry: Measured, keys: Sequence[str], use: Use
     return Table(key, title, keys or None, METRIC, [Column("value", partial(figure, entry))], use)
 
 
-def classes(title: str, result: r.Result, card: r.Scorecard, style: Style = "metric") -> Table:
+def classes(title: str, result: r.Result, card: r.Scorecard) -> Table:
     keys = keys_of(card.classes)
     binary = result.task == "binary"
     main = main_keys(summary_keys(keys), 3 if binary or card.intervals else 5)
-    columns = metric_columns(keys, main, style)
+    columns = metric_columns(keys, main, change=isinstance(result, r.Comparison))
     columns += [*(count(name, "data") for name in FOUR_COUNTS), count("invalid"), count("support")]
     # Two classes' micro average is accuracy under other names, and flatters a model of rare events.
     footer = [_average(card, each, keys) for each in AVERAGES if not (binary and each == "micro")]
@@ -106,10 +124,10 @@ def _average(card: r.Scorecard, average: str, keys: Sequence[str]) -> r.ClassRep
 
 def slices(result: r.Report | r.Comparison, title: str, part: Callable[[Any], Any] = _itself) -> Iterator[Table]:
     """All of them for programs, and a table of each column for people."""
-    style: Style = "metric" if isinstance(result, r.Report) else "change"
+    change = isinstance(result, r.Comparison)
     whole: r.Scorecard = part(result)
-    columns = [count("rows"), text("skipped"), *metric_columns(list(whole.metrics), (), style, part)]
-    if isinstance(result, r.Comparison):
+    columns = [count("rows"), text("skipped"), *metric_columns(list(whole.metrics), (), part, change=change)]
+    if change:
         columns += [count("fixed"), count("broken")]
     yield Table("slices", title, result.slices, [text("column"), text("value")], columns, "data")
 
@@ -120,7 +138,7 @@ def slices(result: r.Report | r.Comparison, title: str, part: Callable[[Any], An
 
     keys = summary_keys(whole.metrics, result.task)
     main = main_keys(keys, 3 if whole.intervals else 4)
-    columns = [count("rows")._replace(heading=unit_of(result)), *metric_columns(keys, main, style, part)]
+    columns = [count("rows")._replace(heading=unit_of(result)), *metric_columns(keys, main, part, change=change)]
     every: Sequence[r.Slice] = result.slices or ()
     for column, group in groupby(every, attrgetter("column")):
         items = list(group)

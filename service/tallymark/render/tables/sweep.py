@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from tallymark.render.cells import FOUR_COUNTS, Cell, Figure, amount
-from tallymark.render.select_values import badness, main_keys, summary_keys, threshold_figure
+from tallymark.render.select_values import badness, main_keys, style_of, summary_keys, threshold_figure
 from tallymark.render.table import Column, Ranking, Table
 from tallymark.render.tables import shared
 from tallymark.render.tables.shared import CLASS, count, keys_of, metric_columns, text
@@ -57,7 +57,7 @@ def tables(result: r.Sweep) -> Iterator[Table]:
 
 
 def _main(result: r.Sweep, keys: Sequence[str]) -> list[str]:
-    return [result.objective, *(key for key in main_keys(keys, 3) if key != "fpr")]
+    return [result.objective, *main_keys([key for key in keys if key != "fpr"], 3)]
 
 
 def _point_columns(result: r.Sweep, chosen: Sequence[_Chosen]) -> list[Column]:
@@ -69,7 +69,7 @@ def _point_columns(result: r.Sweep, chosen: Sequence[_Chosen]) -> list[Column]:
 
     def expected(key: str, each: _Chosen) -> Cell:
         values = getattr(each.point, "expected", None) or {}
-        return Figure(values[key], style="amount" if key == "cost" else "metric") if key in values else None
+        return Figure(values[key], style=style_of(key)) if key in values else None
 
     keys = keys_of([each.point for each in chosen if each.point])
     return [
@@ -122,7 +122,7 @@ def _class_choices(
 
 def _curve(result: r.Sweep, curves: Sequence[tuple[str, r.CurvePoints]]) -> Iterator[Table]:
     def metric(key: str, each: _Point) -> Cell:
-        return Figure(each.curve.metrics[key][each.place], style="amount" if key == "cost" else "metric")
+        return Figure(each.curve.metrics[key][each.place], style=style_of(key))
 
     def counted(key: str, each: _Point) -> Cell:
         return amount(getattr(each.curve, key)[each.place])
