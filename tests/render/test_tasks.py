@@ -8,7 +8,9 @@ from tests.render.samples import words
 from tests.visuals.samples import sample
 
 
-@pytest.mark.parametrize("name", ["confusion-spans", "report-spans", "compare-spans", "report-queries", "compare-queries"])
+@pytest.mark.parametrize(
+    "name", ["confusion-spans", "report-spans", "compare-spans", "report-queries", "compare-queries"]
+)
 def test_every_format_names_what_was_counted(name):
     result, unit = sample(name), "200 sentences" if name.endswith("spans") else "60 queries"
     for form in ("text", "markdown", "html"):

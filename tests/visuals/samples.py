@@ -104,7 +104,9 @@ def spans():
     rng = np.random.default_rng(0)
     right = ["B-PER", "I-PER", "O", "B-LOC"]
     answers = [right, ["B-PER", "O", "O", "B-LOC"], ["B-ORG", "I-ORG", "O", "O"]]
-    new, old = ([answers[each] for each in rng.choice(3, 200, p=shares)] for shares in ([0.8, 0.1, 0.1], [0.5, 0.3, 0.2]))
+    new, old = (
+        [answers[each] for each in rng.choice(3, 200, p=shares)] for shares in ([0.8, 0.1, 0.1], [0.5, 0.3, 0.2])
+    )
     return {"y_true": [right] * 200, "y_pred": new, "baseline_pred": old, "slices": {"source": ["web", "news"] * 100}}
 
 
@@ -113,7 +115,12 @@ def queries():
     query = np.arange(600) // 10
     relevant = rng.random(600) < 0.3
     new, old = ((relevant * skill + rng.normal(size=600)).tolist() for skill in (2, 1))
-    body = {"query": [f"q{each}" for each in query], "y_true": (1 * relevant).tolist(), "y_score": new, "baseline_score": old}
+    body = {
+        "query": [f"q{each}" for each in query],
+        "y_true": (1 * relevant).tolist(),
+        "y_score": new,
+        "baseline_score": old,
+    }
     return body | {"task": "ranking", "slices": {"kind": ["short" if each % 2 else "long" for each in query]}, "k": 3}
 
 

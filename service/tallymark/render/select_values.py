@@ -47,8 +47,10 @@ def summary_keys(keys: Iterable[str], task: str = "") -> list[str]:
 
 
 def by_importance(keys: Sequence[str]) -> list[str]:
-    """Accuracy says little beside a positive class's own metrics, and much beside averages."""
-    order = ["f1", "recall", "precision", "accuracy"] if "f1" in keys else ["f1", "accuracy", "recall", "precision"]
+    """Accuracy says much beside macro averages, and little beside the metrics of a positive class or of spans."""
+    order = (
+        ["f1", "accuracy", "recall", "precision"] if "f1_macro" in keys else ["f1", "recall", "precision", "accuracy"]
+    )
     return sorted(keys, key=lambda key: order.index(name_of(key)) if name_of(key) in order else len(order))
 
 
