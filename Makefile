@@ -3,7 +3,7 @@ VENV ?= .venv
 CONSTRAINTS ?= constraints.txt
 BIN := $(VENV)/bin
 
-.PHONY: serve test test-spark test-tools lint openapi image bench bench-load bench-memory bench-streaming simulate lock
+.PHONY: serve test test-spark test-tools lint openapi keywords image bench bench-load bench-memory bench-streaming simulate lock
 
 serve: $(VENV)/.has-service
 	$(BIN)/tallymark serve $(ARGS)
@@ -27,6 +27,9 @@ lint: $(VENV)/.has-test $(VENV)/.has-dev $(VENV)/.has-spark
 openapi: $(VENV)/.has-service
 	$(BIN)/python -c 'import json, tallymark.api.app as a; print(json.dumps(a.create_app().openapi(), indent=2))' \
 		> openapi/openapi.json
+
+keywords: $(VENV)/.has-service
+	$(BIN)/python scripts/write_keywords.py > service/tallymark/keywords.py
 
 image:
 	scripts/check-image

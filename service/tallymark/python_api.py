@@ -1,83 +1,86 @@
 """The calls, defined once. The functions run them in this process, and the client on a server."""
 
-from collections.abc import Sequence
-from typing import Any, cast
+from collections.abc import Callable
+from inspect import Parameter, signature
+from typing import Any, TypeVar, Unpack, cast, get_args
 
-from tallymark import operations
+from tallymark import keywords, operations
 from tallymark.limits import Limits, read_limits
 from tallymark.python_request import request_from
+from tallymark.python_types import Column, Many
 from tallymark.schemas.jobs import KINDS
 from tallymark.schemas.parsing import refuse_unknown
 from tallymark.schemas.requests import Request
 from tallymark.schemas.results import Comparison, Confusion, Gate, Leaderboard, Report, Result, Sweep
 from tallymark.schemas.roles import ROLES
 
-# One entry a row: a list, a numpy array, or a pandas or Arrow column.
-Column = Any
-# Name to column, as a mapping or a data frame.
-Slices = Any
+_Call = TypeVar("_Call", bound=Callable[..., Result])
+
+
+def _spelt_out(call: _Call) -> _Call:
+    """Jupyter and help() read the live signature and docstring, where the keywords would be only `**options`."""
+    *own, rest = signature(call).parameters.values()
+    types = get_args(rest.annotation)[0].__annotations__
+    named = [Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=each) for name, each in types.items()]
+    call.__signature__ = signature(call).replace(parameters=[*own, *named])  # type: ignore[attr-defined]
+    described = KINDS[call.__name__].descriptions
+    lines = [f"    {each.name}: {described[each.name]}" for each in [*own[1:], *named]]
+    call.__doc__ = "\n".join([f"{call.__doc__}\n\nArgs:", *lines])
+    return call
 
 
 class Calls:
     """Every column and option has the name that it has over HTTP. Bad input raises `InputError`."""
 
+    @_spelt_out
     def confusion(
-        self, y_true: Column = None, y_pred: Column = None, *, y_score: Column = None, **options: Any
+        self, y_true: Column | None = None, y_pred: Column | None = None, **options: Unpack[keywords.ConfusionKeywords]
     ) -> Confusion:
         """What is mistaken for what? Rows of the matrix are true classes, and columns predicted ones."""
-        return cast(Confusion, self._call("confusion", y_true=y_true, y_pred=y_pred, y_score=y_score, **options))
+        return cast(Confusion, self._call("confusion", y_true=y_true, y_pred=y_pred, **options))
 
+    @_spelt_out
     def report(
-        self,
-        y_true: Column = None,
-        y_pred: Column = None,
-        *,
-        y_score: Column = None,
-        slices: Slices = None,
-        **options: Any,
+        self, y_true: Column | None = None, y_pred: Column | None = None, **options: Unpack[keywords.ReportKeywords]
     ) -> Report:
         """How good is the model, overall, by class and by slice? `confidence=0.95` adds intervals."""
-        given = dict(options, y_true=y_true, y_pred=y_pred, y_score=y_score, slices=slices)
-        return cast(Report, self._call("report", **given))
+        return cast(Report, self._call("report", y_true=y_true, y_pred=y_pred, **options))
 
-    def sweep(self, y_true: Column = None, y_score: Column = None, **options: Any) -> Sweep:
+    @_spelt_out
+    def sweep(
+        self, y_true: Column | None = None, y_score: Column | None = None, **options: Unpack[keywords.SweepKeywords]
+    ) -> Sweep:
         """Which threshold should I use? `objective` and `require` say what `best` means."""
         return cast(Sweep, self._call("sweep", y_true=y_true, y_score=y_score, **options))
 
+    @_spelt_out
     def compare(
-        self,
-        y_true: Column = None,
-        y_pred: Column = None,
-        *,
-        y_score: Column = None,
-        baseline_pred: Column = None,
-        baseline_score: Column = None,
-        slices: Slices = None,
-        **options: Any,
+        self, y_true: Column | None = None, y_pred: Column | None = None, **options: Unpack[keywords.CompareKeywords]
     ) -> Comparison:
         """Is the candidate better than the baseline, on the same rows?"""
-        given = dict(options, y_true=y_true, y_pred=y_pred, y_score=y_score, slices=slices)
-        return cast(
-            Comparison, self._call("compare", baseline_pred=baseline_pred, baseline_score=baseline_score, **given)
-        )
+        return cast(Comparison, self._call("compare", y_true=y_true, y_pred=y_pred, **options))
 
-    def leaderboard(self, y_true: Column = None, models: Any = None, **options: Any) -> Leaderboard:
+    @_spelt_out
+    def leaderboard(
+        self,
+        y_true: Column | None = None,
+        models: Column | None = None,
+        **options: Unpack[keywords.LeaderboardKeywords],
+    ) -> Leaderboard:
         """Which model is best, and is its lead real? `models` maps each name to its labels or its scores."""
         return cast(Leaderboard, self._call("leaderboard", y_true=y_true, models=models, **options))
 
+    @_spelt_out
     def gate(
         self,
-        y_true: Column = None,
-        y_pred: Column = None,
+        y_true: Column | None = None,
+        y_pred: Column | None = None,
         *,
-        checks: str | Sequence[str],
-        y_score: Column = None,
-        slices: Slices = None,
-        **options: Any,
+        checks: Many[str],
+        **options: Unpack[keywords.GateKeywords],
     ) -> Gate:
-        """May the model ship? A check that fails is a result and raises nothing: read `verdict`."""
-        given = dict(options, y_true=y_true, y_pred=y_pred, y_score=y_score, slices=slices)
-        return cast(Gate, self._call("gate", checks=checks, **given))
+        """May the model ship? A check that fails raises nothing: the result is true only for a pass."""
+        return cast(Gate, self._call("gate", y_true=y_true, y_pred=y_pred, checks=checks, **options))
 
     def _call(self, name: str, /, **given: Any) -> Result:
         kind, limits = KINDS[name], read_limits()

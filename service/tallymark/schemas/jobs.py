@@ -43,6 +43,17 @@ class Kind:
         """A key that only a JSON object or a Python call can have, if one model's counts are enough for this job."""
         return ("matrix",) if self.name in ("confusion", "report", "gate") else ()
 
+    @property
+    def descriptions(self) -> dict[str, str]:
+        """What each argument of its Python call means."""
+        described = {"data": "A pandas, Polars or Arrow table, or a path. Strings then name its columns."}
+        described |= {name: ROLES[name].about_values for name in self.column_keys}
+        described |= dict.fromkeys(self.matrix_keys, "A confusion matrix, true classes as rows, in place of columns.")
+        for name, field in (self.options.model_fields | Reading.model_fields).items():
+            default = f" Default: {field.default}." if field.default and not field.is_required() else ""
+            described[name] = f"{field.description}{default}"
+        return described
+
     def parse(self, typed: Mapping[str, Any], text: TextOptions) -> "Spec":
         """Sort options into their groups. Here a key such as `y_true` names a column of a table."""
         refuse_unknown([*typed, *text], self.keys, self.name)
