@@ -40,7 +40,7 @@ class Layout:
         # The classes of columns of maps, which later rows must have too.
         self.map_keys: dict[Key, MapKeys] = {}
         self.slots = [(key, member) for key, members in self.places.items() for member in members]
-        self.fields = [Field(self.places[key][member], _use(self.roles[key])) for key, member in self.slots]
+        self.fields = [_field(self.places[key][member], self.roles[key]) for key, member in self.slots]
         # Further columns, which are read only to see whether one of them holds counts.
         self.probed = (
             columns_to_probe(header, {each.place for each in self.fields}) if _may_be_counted(wants, self) else []
@@ -65,8 +65,10 @@ def _may_be_counted(wants: Sequence[Want], layout: Layout) -> bool:
     return sought and ("y_true", "y_true") in layout.places and any(role.model for role in layout.roles.values())
 
 
-def _use(role: Role) -> Any:
-    return "number" if role.holds in ("scores", "amounts") else "text" if role.holds == "ids" else "label"
+def _field(place: int, role: Role) -> Field:
+    if role.holds in ("scores", "amounts"):
+        return Field(place, "number")
+    return Field(place, "text" if role.holds == "ids" else "label", may_be_lists=role.holds == "labels")
 
 
 @dataclass(frozen=True)

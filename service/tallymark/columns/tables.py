@@ -21,7 +21,7 @@ def opened(source: Source | Table, wants: Sequence[Want], spec: Spec, limits: Li
     if layout != "rows":
         _check_layout(spec, wants)
     with (
-        open_table(source, expected, limits, spec.reading)
+        open_table(source, expected, limits, spec.reading, may_be_conll=spec.may_be_conll)
         if isinstance(source, Source)
         else nullcontext(source) as table
     ):

@@ -9,7 +9,7 @@ from tallymark.core.arrays import Bools, Floats, sum_by
 from tallymark.core.estimates import Plan
 from tallymark.core.from_queries import by_query
 from tallymark.core.rows import Model, Rows
-from tallymark.core.spans import NO_SPAN, Spans
+from tallymark.core.spans import Spans
 from tallymark.validation import Prepared
 
 _SPANS_SHOWN = 20
@@ -18,12 +18,14 @@ _SPANS_SHOWN = 20
 class _Queries:
     def __init__(self, rows: Rows, model: Model, plan: Plan) -> None:
         assert model.ranking is not None
-        self.relevant, self.found = model.ranking.relevant, model.ranking.found.total(model.ranking.found.hit)
+        places, self.relevant = model.ranking.found, model.ranking.relevant
+        self.found, self.first = places.total(places.hit), places.total(places.first * places.rank)
         self.values = by_query(plan.metrics[0], model, plan.k)
         self.badness = np.nan_to_num(1 - self.values)
 
     def shown(self, row: int) -> tuple[str, str, float | None]:
-        return f"{self.relevant[row]:,} relevant", f"{self.found[row]:,.0f} returned", self.values[row]
+        found = f"{self.found[row]:,.0f} found, from rank {self.first[row]:,.0f}" if self.found[row] else "none found"
+        return f"{self.relevant[row]:,} relevant", found, self.values[row]
 
 
 class _Sentences:
@@ -42,7 +44,7 @@ class _Sentences:
     def _listed(self, side: Spans, wrong: Bools, row: int) -> str:
         places = side.offsets[row] + np.flatnonzero(wrong[side.offsets[row] : side.offsets[row + 1]])
         texts = ["{} {}:{}".format(self.classes[side.classes[at]], *side.bounds[at]) for at in places[:_SPANS_SHOWN]]
-        return ", ".join(texts + ["…"] * (len(places) > _SPANS_SHOWN)) or NO_SPAN
+        return ", ".join(texts + ["…"] * (len(places) > _SPANS_SHOWN)) or "none"
 
 
 def worst_lists(prepared: Prepared, columns: Columns, plan: Plan, most: int) -> dict[str, list[dict[str, Any]]]:

@@ -16,6 +16,8 @@ class Field(NamedTuple):
 
     place: int
     use: Literal["label", "number", "text"]
+    # Whether a row may have several values in it, as a sentence has tags.
+    may_be_lists: bool = False
 
 
 def no_line(row: int) -> int | None:

@@ -25,12 +25,19 @@ def in_file(message: str, name: str) -> str:
 
 
 @contextmanager
-def open_table(source: Source, expected: Expected, limits: Limits, reading: Reading) -> Iterator[Table]:
+def open_table(
+    source: Source, expected: Expected, limits: Limits, reading: Reading, *, may_be_conll: bool = False
+) -> Iterator[Table]:
     with _blamed_on(source.name), ExitStack() as stack:
         # A pipe can be read only once.
         if isinstance(source.data, Path) and not source.data.is_file():
             source = replace(source, data=source.data.read_bytes())
-        table = _by_format(source.read_as(reading), expected, limits, reading, stack)
+        source, table = source.read_as(reading), None
+        if may_be_conll and source.format == "csv":
+            from tallymark.readers.conll import open_conll
+
+            table = open_conll(source, expected, reading, limits)
+        table = table or _by_format(source, expected, limits, reading, stack)
         yield _WithConstants(table, source.constants) if source.constants and table.header.names else table
 
 

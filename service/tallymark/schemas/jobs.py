@@ -90,6 +90,12 @@ class Spec:
         asked = self.options.lists_rows or "id" in self.names or getattr(self.options, "strict", False)
         return asked or self.options.task == "ranking"
 
+    @property
+    def may_be_conll(self) -> bool:
+        """Whether the job is about lists of tags, and no option says how a table holds them."""
+        in_lists = self.options.task == "spans" or self.options.flatten
+        return in_lists and "sequence" not in self.names and self.options.label_separator is None
+
     def for_columns(self, limits: Limits) -> Limits:
         """A ranking's lists hold ids, which are not held to the limit on classes."""
         return limits.model_copy(update={"max_classes": limits.max_rows}) if self.options.task == "ranking" else limits

@@ -13,7 +13,7 @@ from tallymark.core.columns import LabelLists, Labels
 from tallymark.core.labels import Spelling, canonical
 from tallymark.core.queries import Ranking
 from tallymark.core.rows import LabelSets, Model, Rows
-from tallymark.errors import InputError, Notes, listing, quote
+from tallymark.errors import InputError, Note, Notes, listing, quote
 from tallymark.limits import Limits
 from tallymark.schemas.options import Options
 from tallymark.validation.classes import Vocabulary
@@ -54,6 +54,14 @@ def build_queries(columns: Columns, options: Options, limits: Limits, notes: Not
         Model(None, name=each.model, ranking=Ranking.of(*found, len(first)))
         for each, found in zip(models, items, strict=True)
     )
+    query, _, grades = items[0]
+    count = len(first) - len(np.unique(query[grades > 0]))
+    if count and getattr(options, "zero_division", None) != "null":
+        notes["nothing_relevant"] = Note(
+            f"Nothing is relevant to {count:,} of the {len(first):,} queries, so they score zero_division. "
+            "Set zero_division=null to leave them out of the means.",
+            ["zero_division=null"],
+        )
     nothing = LabelSets(np.empty(0, np.intp), np.zeros(len(first) + 1, np.intp))
     return Rows("ranking", [], nothing, judged), first, _NoClasses(False, {}, set(), Spelling())
 
