@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -46,6 +47,14 @@ def test_every_option_is_a_flag(kind):
     names = [name.replace("models", "model") for name in (*kind.options.model_fields, *kind.roles)]
     expected = {name: "--" + name.replace("_", "-") for name in names}
     assert flags.items() >= (expected | ({"checks": "--check"} if "checks" in expected else {})).items()
+
+
+@pytest.mark.parametrize("command", ["confusion", "report", "sweep", "compare", "leaderboard", "gate", "tally"])
+def test_help_opens_with_five_flags(cli, command):
+    first_panel = cli(command, "--help").out.partition("Options")[2].partition("More files")[0]
+    flags = re.findall(r"^\W{1,7}(--[\w-]+)", first_panel, re.MULTILINE)
+    assert len(flags) == 6
+    assert {"--y-true", "--output", "--help"} < set(flags)
 
 
 def test_help_keeps_the_brackets_of_a_check(cli):

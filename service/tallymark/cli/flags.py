@@ -3,7 +3,7 @@
 import os
 import shlex
 from collections.abc import Callable, Collection, Iterable, Iterator
-from functools import wraps
+from functools import partial, wraps
 from inspect import Parameter, signature
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
@@ -14,7 +14,7 @@ from tallymark.columns.models import name_of_file
 from tallymark.core.metrics import METRICS
 from tallymark.errors import InputError, quote
 from tallymark.schemas.jobs import KINDS
-from tallymark.schemas.options import ColumnNames, Output, Strict
+from tallymark.schemas.options import ColumnNames, Options, Output, Strict
 from tallymark.schemas.parsing import takes_list
 from tallymark.schemas.reading import Reading
 
@@ -25,21 +25,30 @@ HTTP_ONLY = ("fail_http", "models")
 OPTION_NAMES = tuple(dict.fromkeys(key for kind in KINDS.values() for key in kind.keys if key not in HTTP_ONLY))
 # Lists of classes can be too long to type, so each of these has a second flag that names a file.
 _IN_FILES = ("labels", "target_names", "score_labels")
-_PANELS = {ColumnNames: "Columns", Reading: "Reading files", Output: "Output"}
+# A flag is listed under the first of these models that has it, and otherwise under Evaluation.
+_PANELS = {ColumnNames: "Columns", Options: "Labels and scores", Reading: "Reading files", Output: "Output"}
+# Typer prints the flags that have no panel first, and then the panels in the order of their flags.
+_ORDER = (None, "More files", "Evaluation", *_PANELS.values(), "Server")
+
+another_file = partial(typer.Option, metavar="FILE", rich_help_panel="More files")
+TRUTH = another_file(help="A table of true labels, joined on id. Repeatable.")
+BASELINE = another_file(help="The baseline's predictions, joined on id. Repeatable.")
 
 
 def flag_of(name: str) -> str:
     return "--check" if name == "checks" else "--" + name.replace("_", "-")
 
 
-def with_flags(*models: type[Strict], without: Collection[str] = ()) -> Callable[[Command], Command]:
+def with_flags(
+    *models: type[Strict], first: Collection[str], without: Collection[str] = ()
+) -> Callable[[Command], Command]:
     """Give a command one flag for each field of `models`.
 
     Its parameter `flags` receives those that were given, as the text that `Kind.parse` takes.
-    `without` names fields, or parameters of its own, that get no flag.
+    The help opens with those in `first`. `without` names fields, or parameters of its own, that get no flag.
     """
     added = {
-        name: _parameter(model, name)
+        name: _parameter(model, name, is_first=name in first)
         for model in models
         for name in model.model_fields
         if name not in without and name not in HTTP_ONLY
@@ -65,7 +74,7 @@ def with_flags(*models: type[Strict], without: Collection[str] = ()) -> Callable
             command(**given, flags=flags)
 
         own = [each for each in signature(command).parameters.values() if each.name not in ("flags", *without)]
-        parameters = [*own, *added.values()]
+        parameters = sorted([*own, *added.values()], key=_place_in_help)
         gathered.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
         gathered.__annotations__ = {each.name: each.annotation for each in parameters}
         return gathered
@@ -92,9 +101,14 @@ def _typed(name: str, value: str) -> str:
     return f"{flag} {shlex.quote(value)}" if value else flag
 
 
-def _parameter(model: type[Strict], name: str) -> Parameter:
+def _place_in_help(parameter: Parameter) -> int:
+    return _ORDER.index(get_args(parameter.annotation)[1].rich_help_panel)
+
+
+def _parameter(model: type[Strict], name: str, *, is_first: bool) -> Parameter:
     field, flag = model.model_fields[name], flag_of(name)
-    panel = next((title for group, title in _PANELS.items() if issubclass(model, group)), "Evaluation")
+    home = next((title for group, title in _PANELS.items() if name in group.model_fields), "Evaluation")
+    panel = None if is_first else home
     described = field.description or ""
     if field.annotation is bool:
         option = typer.Option(f"{flag}/--no-{flag[2:]}", help=described, rich_help_panel=panel, show_default=False)
@@ -108,7 +122,7 @@ def _parameter(model: type[Strict], name: str) -> Parameter:
         described += " Repeatable."
     elif not field.is_required() and field.default is not None:
         described += f" Default: {field.default}."
-    metavar = "NAME" if panel == "Columns" else "N" if int in leaves or float in leaves else "TEXT"
+    metavar = "NAME" if home == "Columns" else "N" if int in leaves or float in leaves else "TEXT"
     option = typer.Option(flag, help=described, metavar=metavar, rich_help_panel=panel, show_default=False)
     # Always a list of text: pydantic does the checking, and notices a flag given twice with different values.
     return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[list[str] | None, option])
@@ -116,7 +130,7 @@ def _parameter(model: type[Strict], name: str) -> Parameter:
 
 def _file_parameter(name: str) -> Parameter:
     described = f"{flag_of(name)} from a file, one a line."
-    option = typer.Option(f"{flag_of(name)}-file", help=described, metavar="FILE", rich_help_panel="Evaluation")
+    option = typer.Option(f"{flag_of(name)}-file", help=described, metavar="FILE", rich_help_panel=_PANELS[Options])
     return Parameter(f"{name}_file", Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[Path | None, option])
 
 

@@ -10,7 +10,7 @@ import typer
 
 from tallymark import operations
 from tallymark.cli.config import read_config
-from tallymark.cli.flags import Command, flags_for, named_file, with_flags
+from tallymark.cli.flags import BASELINE, TRUTH, Command, another_file, flags_for, named_file, with_flags
 from tallymark.cli.output import print_bytes, refuse_overwriting, replacing, tell
 from tallymark.errors import InputError, quote
 from tallymark.limits import ENV_PREFIX, read_limits
@@ -22,16 +22,22 @@ from tallymark.schemas.reading import Reading
 from tallymark.schemas.results import Gate, Result, Verdict
 
 _EXIT_STATUS: Mapping[Verdict, int] = {"pass": 0, "fail": 1, "inconclusive": 3}
+# With --output, and the leaderboard's --model, these are the five flags that a newcomer needs.
+_FIRST_FLAGS = {
+    "confusion": ("y_true", "y_pred", "y_score", "normalize"),
+    "report": ("y_true", "y_pred", "y_score", "confidence"),
+    "sweep": ("y_true", "y_score", "pos_label", "require"),
+    "compare": ("y_true", "y_pred", "baseline_pred", "slices"),
+    "leaderboard": ("y_true", "model_pred", "model_score"),
+    "gate": ("y_true", "y_pred", "checks", "confidence"),
+}
 
 _FILES = typer.Argument(metavar="FILE...", help="Tables or folders of them, read as one. - is standard input.")
-_TRUTH = typer.Option(metavar="FILE", help="A table of true labels, joined on id. Repeatable.")
-_BASELINE = typer.Option(metavar="FILE", help="The baseline's predictions, joined on id. Repeatable.")
 _MODEL = typer.Option(metavar="[NAME=]FILE", help="One model's predictions, joined on id. Repeatable.")
-_CONFIG = typer.Option(metavar="FILE", help="A TOML file of options. A flag overrides it.")
+_CONFIG = another_file(help="A TOML file of options. A flag overrides it.")
 _OUTPUT = typer.Option(
     metavar="FILE",
     help=f"Also write this file, in the format of its extension: {' '.join(EXTENSIONS)}. Repeatable.",
-    rich_help_panel="Output",
 )
 _URL = typer.Option("--url", metavar="URL", help="Send the job to this server.", rich_help_panel="Server")
 _TOKEN = typer.Option(metavar="TEXT", envvar=f"{ENV_PREFIX}TOKEN", help="Its bearer token.", rich_help_panel="Server")
@@ -43,8 +49,8 @@ def command_for(kind: Kind) -> Command:
     def command(
         files: Annotated[list[str] | None, _FILES] = None if ranks else ...,
         *,
-        truth: Annotated[list[str] | None, _TRUTH] = None,
-        baseline: Annotated[list[str] | None, _BASELINE] = None,
+        truth: Annotated[list[str] | None, TRUTH] = None,
+        baseline: Annotated[list[str] | None, BASELINE] = None,
         model: Annotated[list[str] | None, _MODEL] = None,
         config: Annotated[Path | None, _CONFIG] = None,
         output: Annotated[list[Path] | None, _OUTPUT] = None,
@@ -75,7 +81,8 @@ def command_for(kind: Kind) -> Command:
         unread.add("baseline")
     if not ranks:
         unread.add("model")
-    return with_flags(ColumnNames, Reading, kind.options, kind.output, without=unread)(command)
+    models = (ColumnNames, Reading, kind.options, kind.output)
+    return with_flags(*models, first=_FIRST_FLAGS[kind.name], without=unread)(command)
 
 
 def _formats(spec: Spec, paths: Sequence[Path]) -> tuple[Format, dict[Path, Format]]:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from tallymark.cli.config import read_config
-from tallymark.cli.flags import with_flags
+from tallymark.cli.flags import BASELINE, TRUTH, another_file, with_flags
 from tallymark.cli.output import refuse_overwriting, refuse_writing_into, replacing, tell
 from tallymark.errors import InputError, quote
 from tallymark.limits import read_limits
@@ -16,19 +16,18 @@ from tallymark.schemas.reading import Reading
 
 _FILES = typer.Argument(metavar="FILE...", help="Tables, folders of shards, or other tallies. - is standard input.")
 _OUTPUT = typer.Option(metavar="FILE", help="The tally to write: a .parquet or a .csv file.")
-_TRUTH = typer.Option(metavar="FILE", help="A table of true labels, joined on id. Repeatable.")
-_BASELINE = typer.Option(metavar="FILE", help="The baseline's predictions, joined on id. Repeatable.")
-_CONFIG = typer.Option(metavar="FILE", help="A TOML file of options, of which those for reading are used.")
-
-
+_CONFIG = another_file(help="A TOML file of options, of which those for reading are used.")
 # The other options are about the labels as a whole, and wait until the tally is judged.
-@with_flags(ColumnNames, Reading, Options, without=set(Options.model_fields) - {"missing", "invalid_as_wrong"})
+_LATER = set(Options.model_fields) - {"missing", "invalid_as_wrong"}
+
+
+@with_flags(ColumnNames, Reading, Options, first=("y_true", "y_pred", "y_score", "slices"), without=_LATER)
 def tally(
     files: Annotated[list[str], _FILES],
     *,
     output: Annotated[Path, _OUTPUT],
-    truth: Annotated[list[str] | None, _TRUTH] = None,
-    baseline: Annotated[list[str] | None, _BASELINE] = None,
+    truth: Annotated[list[str] | None, TRUTH] = None,
+    baseline: Annotated[list[str] | None, BASELINE] = None,
     config: Annotated[Path | None, _CONFIG] = None,
     flags: TextOptions,
 ) -> None:
