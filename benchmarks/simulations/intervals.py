@@ -11,7 +11,11 @@ import numpy as np
 import tallymark
 from benchmarks.coverage import HAIR, Rate, rates, worst
 from benchmarks.populations import KINDS, Population
+from tallymark.core.estimates import Estimate, Plan
+from tallymark.core.evaluation import evaluate
 from tallymark.core.metrics import NAMES
+from tallymark.core.rows import LabelSets, Model, Rows
+from tallymark.core.uncertainty.groups import too_few
 
 LOSSES = ("log_loss", "brier")
 COLUMNS = ["Lowest coverage", "Median coverage", "Most wrong passes", "Most wrong failures", "Median power"]
@@ -26,34 +30,60 @@ class Found(NamedTuple):
     power: list[Rate]
 
 
-def _least(name: str) -> float:
-    metric = NAMES[name.removeprefix("delta(").removesuffix(")")].metric
-    return max(metric.low - metric.high, -1000) if name.startswith("delta") else metric.low
+def rows_of(population: Population, sample: dict[str, np.ndarray]) -> Rows:
+    """As a request would make them. Going straight to the core saves two thirds of the time."""
+
+    def answers(key: str) -> Any:
+        given = sample[key]
+        return LabelSets.of_pairs(*given.nonzero(), len(given)) if population.multilabel else given
+
+    def model(prefix: str) -> Model:
+        if (scores := sample.get(f"{prefix}_score")) is None:
+            return Model(answers(f"{prefix}_pred"))
+        return Model(answers(f"{prefix}_pred"), scores.reshape(len(scores), -1), [1] if population.binary else classes)
+
+    classes = range(len(population.shares))
+    return Rows(
+        "binary" if population.binary else "multilabel" if population.multilabel else "multiclass",
+        list(map(str, classes)),
+        answers("y_true"),
+        (model("y"), model("baseline")),
+        positive=1 if population.binary else None,
+        selected=np.array(classes),
+        weight=sample.get("sample_weight"),
+        group=sample.get("group"),
+    )
+
+
+def estimates_of(rows: Rows, names: Sequence[str]) -> dict[str, Estimate]:
+    """The candidate's values and the differences, where they are defined."""
+    wanted = [NAMES[name] for name in names]
+    plan = Plan(list(dict.fromkeys(name.metric for name in wanted)), intervals=True, wanted=frozenset(wanted))
+    candidate, _, delta = evaluate(rows, plan)
+    found = {
+        key: view.estimates[name][rows.positive] if name.metric.per_class and not name.average else view.estimates[name]
+        for name in wanted
+        for key, view in ((name.key, candidate), (f"delta({name.key})", delta))
+    }
+    return {key: each for key, each in found.items() if each.uncertainty and not each.undefined}
 
 
 def simulate(population: Population, size: int, trials: int) -> Found:
     random, truths = np.random.default_rng([population.seed, size]), population.truths
-    names = [name for name in truths if not name.startswith("delta")]
-    # A check gives both of its bounds whatever its limit, and they say what it would do at any other.
-    checks = [f"{name} >= {_least(name)}" for name in truths]
-    missed, judged = defaultdict(list), defaultdict(list)
+    names, seen = [name for name in truths if name in NAMES], defaultdict(list)
     for _ in range(trials):
-        sample = population.draw(size, random) | population.options | {"confidence": 0.95}
-        compared = tallymark.compare(**sample, metrics=names)
-        deltas = {f"delta({name})": each for name, each in compared.delta.intervals.items()}
-        for name, interval in (compared.candidate.intervals | deltas).items():
-            if name in truths:
-                missed[name].append(not interval.low <= truths[name] <= interval.high)
-        for name, check in zip(truths, tallymark.gate(**sample, checks=checks).checks, strict=True):
-            if check.interval is not None:
-                # Turned so that higher is better, and measured from the truth.
-                sign = -1 if any(loss in name for loss in LOSSES) else 1
-                value, *ends = (sign * (each - truths[name]) for each in (check.value, check.interval.low, check.interval.high))
-                judged[name].append((value, min(ends) if check.verdict == "pass" else -np.inf, max(ends)))
-    passed, failed, power = {}, {}, {}
-    for name, each in judged.items():
-        value, low, high = np.transpose(each)
-        passed[name], failed[name], power[name] = low >= HAIR, high < -HAIR, low >= -2 * value.std()
+        rows = rows_of(population, population.draw(size, random))
+        for name, estimate in estimates_of(rows, names).items():
+            shown, judged = estimate.uncertainty.bounds(0.025), estimate.uncertainty.bounds(0.05, strict=True)
+            seen[name].append((estimate.value, *shown[:2], *judged[:2], not too_few(rows)))
+    missed, passed, failed, power = {}, {}, {}, {}
+    for name, each in seen.items():
+        *ends, enough = np.transpose([trial for trial in each if np.isfinite(trial).all()]).reshape(6, -1)
+        # Measured from the truth, and turned so that higher is better.
+        value, *ends = (np.array(ends) - truths[name]) * (-1 if any(loss in name for loss in LOSSES) else 1)
+        (low, high), (worst_case, best_case) = np.sort(ends[:2], axis=0), np.sort(ends[2:], axis=0)
+        missed[name], failed[name] = (low > HAIR) | (high < -HAIR), (best_case < -HAIR) & (enough > 0)
+        passed[name], power[name] = ((worst_case >= limit) & (enough > 0) for limit in (HAIR, -2 * value.std()))
     return Found(*(rates(each, trials) for each in (missed, passed, failed, power)))
 
 

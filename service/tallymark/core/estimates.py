@@ -26,19 +26,18 @@ class Plan:
     beta: float = 1.0
     k: int = 1
     intervals: bool = False
-    seed: int = 0
     averages: bool = True
     prevalence: float | None = None
-    # If set, only these values need an interval.
-    bounded: frozenset[Named] | None = None
+    # If set, any other value may be left out, or be left without an interval.
+    wanted: frozenset[Named] | None = None
     at: float = 0.0
 
     def setting(self, metric: Metric) -> float:
         """What a formula of the curve is given beside it."""
         return self.at if metric.option == "at" else self.k
 
-    def bounds(self, name: Named) -> bool:
-        return self.intervals and (self.bounded is None or name in self.bounded)
+    def wants(self, name: Named) -> bool:
+        return self.wanted is None or name in self.wanted
 
     def only(self, metrics: Sequence[Metric]) -> "Plan":
         return self if metrics == self.metrics else replace(self, metrics=metrics)

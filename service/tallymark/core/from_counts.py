@@ -22,7 +22,7 @@ def from_counts(
     found = {name: estimates_of(name, [point[name] for point in points], plan) for name in points[0]}
     if plan.intervals:
         uncertainties = OfLabels(cells, counters, observed, plan)
-        for name in filter(plan.bounds, found):
+        for name in filter(plan.wants, found):
             each = uncertainties.of(name, [point[name] for point in points])
             for estimate, uncertainty in zip(found[name], each, strict=True):
                 estimate.uncertainty = uncertainty

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -105,20 +105,20 @@ def _per_class(rows: Rows, reported: Sequence[Ints], plan: Plan, visit: Visitor 
             visit(label, ranked[0][0])
     # Each class is reweighted to a prevalence on its own, so then they cannot be pooled or weighed by support.
     pooling = plan.averages and plan.prevalence is None and plan.metrics
-    pooled = [
-        _pooled(rows, model, labels, plan) for model, labels in zip(rows.models, reported, strict=True) if pooling
-    ]
+    pooled = cache(lambda: [_pooled(rows, *each, plan) for each in zip(rows.models, reported, strict=True)])
     found, labels = {}, np.unique(np.concatenate(reported)).tolist()
     for metric, table in tables.items():
         found[Named(metric)] = table.estimates()
         for average in ("macro", "micro", "weighted", "samples") if pooling else ("macro",) if plan.averages else ():
             name = Named(metric, average)
+            if not plan.wants(name):
+                continue
             if average in ("macro", "weighted"):
                 found[name] = settle(
                     name, [table.average(model, average) for model in range(len(reported))], rows, plan
                 )
-            elif name in pooled[0]:
-                found[name] = settle(name, [each[name] for each in pooled], rows, plan)
+            elif name in pooled()[0]:
+                found[name] = settle(name, [each[name] for each in pooled()], rows, plan)
             # The two classes of a binary task have the same ROC AUC.
             twins = metric is ROC_AUC and rows.task == "binary" and average != "micro"
             if plan.intervals and name in found and average != "samples" and (twins or len(labels) == 1):

@@ -125,7 +125,6 @@ def plan_of(metrics: Sequence[Metric], options: MetricOptions, *, intervals: boo
         1.0 if options.beta is None else options.beta,
         options.k or 1,
         intervals,
-        options.seed,
         at=options.at or 0.0,
     )
 
