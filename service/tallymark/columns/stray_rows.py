@@ -64,6 +64,7 @@ def _is_name(name: str, text: str | None) -> bool:
 def rows_of_units(first: int, labels: Sequence[Labels]) -> range:
     """Those from row `first` on that look like units or types, and whose labels no other row has."""
     size = len(labels[0]) if labels else 0
+    labels = [column for column in labels if not look_like_lists(column)]
     for rows in (range(first, first + count) for count in range(TOP_ROWS, 0, -1)):
         if rows.stop > size or len(rows) + 2 > size:
             continue
