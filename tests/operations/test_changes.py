@@ -69,3 +69,20 @@ def test_without_scores_mistakes_go_by_id_or_else_by_row():
     assert [each.row for each in tallymark.report(truth, predicted, worst=2).worst] == [7, 4000]
     by_id = tallymark.report(truth, predicted, id=np.arange(5000)[::-1], worst=3).worst
     assert [(each.id, each.score) for each in by_id] == [("4", None), ("999", None), ("4992", None)]
+
+
+def test_copies_in_a_group_add_no_evidence_to_a_test():
+    truth, new, old = [1] * 40, [1] * 37 + [0] * 3, [0] * 7 + [1] * 33
+    alone = tallymark.compare(truth, new, baseline_pred=old).tests[0]
+    copied = tallymark.compare(truth * 20, new * 20, baseline_pred=old * 20, group=list(range(40)) * 20).tests[0]
+    assert (alone.name, copied.name, copied.metric) == ("mcnemar_exact", "interval", "accuracy")
+    assert 0.15 < copied.p_value <= alone.p_value
+
+
+def test_a_p_value_that_contradicts_its_interval_is_pointed_out():
+    def codes(fixed):
+        found = tallymark.compare([1, 1, 0], [1, 0, 0], baseline_pred=[0, 1, 0], sample_count=[fixed, 6, 140])
+        return [notice.code for notice in found.warnings]
+
+    # McNemar's exact p is 0.052 for 16 against 6, where Tango's interval leaves out 0.
+    assert ["test_disagrees" in codes(fixed) for fixed in (10, 16, 30)] == [False, True, False]

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.optimize import brentq
 from scipy.stats import norm, studentized_range
 from sklearn.metrics import f1_score, log_loss, roc_auc_score
 
@@ -68,6 +69,20 @@ def test_two_models_give_what_a_comparison_gives(rank_by, more):
         assert model.model_dump(include=set(type(card).model_fields)) == close(card.model_dump(), 1e-9)
     ours, theirs = board.pairs[0].interval, compared.delta.intervals[rank_by]
     assert [ours.low, ours.high] == close([theirs.low, theirs.high], 1e-9)
+
+
+@pytest.mark.parametrize("rank_by", ["f1", "roc_auc", "roc_auc_macro", "average_precision_micro", "log_loss"])
+def test_each_pair_of_many_is_its_comparison_at_one_stricter_level(rank_by):
+    pairs = tallymark.leaderboard(TRUTH, SCORES, rank_by=rank_by).pairs
+
+    def compared(pair, level):
+        scores = {"y_score": SCORES[pair.first], "baseline_score": SCORES[pair.second]}
+        return tallymark.compare(TRUTH, **scores, metrics=[rank_by], confidence=level).delta.intervals[rank_by]
+
+    level = brentq(lambda level: compared(pairs[0], level).low - pairs[0].interval.low, 0.95, 0.99, xtol=1e-9)
+    for pair in pairs:
+        theirs = compared(pair, level)
+        assert [pair.interval.low, pair.interval.high] == close([theirs.low, theirs.high], 1e-6)
 
 
 def test_independent_models_get_tukeys_critical_value():

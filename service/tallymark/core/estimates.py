@@ -1,7 +1,8 @@
 """Metric values with their uncertainty, and the averaging that all per-class metrics share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -143,9 +144,15 @@ def mean_over(sample: Sample, each: Floats, value: Floats, least: float, most: f
     )
 
 
-def with_delta(each: Sequence[Any]) -> list[Any]:
-    """One entry a model, and for two models a third: the first minus the second."""
-    return [*each, each[0] - each[1]] if len(each) == 2 else list(each)
+def with_delta(each: Sequence[Any]) -> Iterator[Any]:
+    """One entry a model, and then one for every two: the first minus the second. Each is made when it is needed."""
+    yield from each
+    yield from (first - second for first, second in combinations(each, 2))
+
+
+def count_views(models: int) -> int:
+    """How many entries `with_delta` gives."""
+    return models * (models + 1) // 2
 
 
 def estimates_of(name: Named, raws: Sequence[Floats], plan: Plan) -> list[Estimate]:
@@ -168,7 +175,7 @@ def spreads(
     noises: Sequence[Noise],
     guards: Sequence[Guard],
     method: str,
-    ample: Sequence[Any] = (0, 0),
+    ample: Sequence[Any] = (),
 ) -> list[Spread]:
     """`noises` and the result include the delta. The others have one entry a model, and a value is NaN if undefined."""
     found = [
@@ -182,14 +189,14 @@ def spreads(
             _is_textbook(noise, rows > 0),
             _is_textbook(noise, (rows >= _PLENTY) & (noise.heavy < 2)),
         )
-        for value, noise, guard, rows in zip(values, noises, guards, ample, strict=False)
+        for value, noise, guard, rows in zip(values, noises, guards, ample or [0] * len(values), strict=False)
     ]
-    if len(found) == 2:
+    for (first, second), noise in zip(combinations(found, 2), noises[len(found) :], strict=True):
         # In ranking, a model that knows nothing of a row puts it halfway, not last.
-        guard, width = guards[0].minus(guards[1], apart=0.5 if method == "delong" else 1), metric.high - metric.low
+        guard, width = first.guard.minus(second.guard, apart=0.5 if method == "delong" else 1), metric.high - metric.low
         # Two models that rank alike have a difference with no variance, which still needs the guard.
-        enough = found[0].ample & found[1].ample & (noises[2].variance > 0)
-        found.append(Spread(values[0] - values[1], noises[2], guard, -width, width, method, enough))
+        enough = first.ample & second.ample & (noise.variance > 0)
+        found.append(Spread(first.value - second.value, noise, guard, -width, width, method, enough))
     return found
 
 

@@ -15,6 +15,7 @@ from tallymark.core.estimates import (
     Linear,
     Plan,
     across_classes,
+    count_views,
     estimates_of,
     filled,
     mean,
@@ -52,7 +53,7 @@ def scored_rows(rows: Rows, model: Model, k: int) -> ScoredRows:
 
 
 def from_scores(rows: Rows, reported: Sequence[Ints], plan: Plan, visit: Visitor | None = None) -> list[Estimates]:
-    """One entry a model, and for two models a third with the paired differences. `visit` sees each class's curve."""
+    """One entry a model, and then the paired differences of every two. `visit` sees each class's curve."""
     ranking = plan.only([metric for metric in plan.metrics if metric.per_class])
     overall = [metric for metric in plan.metrics if not metric.per_class]
     if plan.intervals or overall or (rows.task == "multilabel" and plan.averages):
@@ -66,7 +67,7 @@ def from_scores(rows: Rows, reported: Sequence[Ints], plan: Plan, visit: Visitor
             label, alone = rows.models[0].scored[-1], replace(plan, metrics=[ROC_AUC], averages=False, prevalence=None)
             same = _per_class(rows, [np.array([label])] * len(each), alone, None)[Named(ROC_AUC)]
             _share_intervals(found[Named(metric)], same, label)
-    return [{name: estimates[view] for name, estimates in found.items()} for view in range(2 * len(rows.models) - 1)]
+    return [{name: each[view] for name, each in found.items()} for view in range(count_views(len(rows.models)))]
 
 
 def _method(metric: Metric) -> str:
@@ -157,7 +158,7 @@ class _ClassTable:
         self.values, self.drop, self.rise, self.bias = np.full((4, models, classes), np.nan)
         self.ample = np.zeros((models, classes))
         # For each view: the variance, the skew, and the three parts of the dependence.
-        self.noise = np.ones((2 * models - 1, 5, classes))
+        self.noise = np.ones((count_views(models), 5, classes))
         self.sums: dict[tuple[int, str], Floats | float] = defaultdict(float)
 
     @cached_property

@@ -11,10 +11,10 @@ import numpy as np
 from tallymark.columns import Columns
 from tallymark.core.curves import rank
 from tallymark.core.estimates import Estimate, Plan
-from tallymark.core.evaluation import View
+from tallymark.core.evaluation import View, evaluate
 from tallymark.core.from_scores import class_scores
-from tallymark.core.metrics import METRICS, Named, named
-from tallymark.core.pairs import Field
+from tallymark.core.metrics import CHECKABLE, METRICS, Named, named
+from tallymark.core.pairs import differences
 from tallymark.core.rows import Model, Rows, is_class
 from tallymark.core.thresholds import Candidates, points_to_show
 from tallymark.core.uncertainty.simultaneous import Family
@@ -28,6 +28,7 @@ from tallymark.schemas.options import LeaderboardOptions
 from tallymark.schemas.results import Leaderboard, ModelPair
 from tallymark.validation import Prepared, prepare
 
+_POOLED = ("micro", "samples")
 _CURVE_POINTS = 100
 _CURVE_METRICS = [METRICS[name] for name in ("precision", "recall", "fpr")]
 
@@ -39,22 +40,24 @@ def leaderboard(columns: Columns, options: LeaderboardOptions, limits: Limits) -
     name = _rank_by(columns, rows, options)
     alone = [replace(rows, models=(model,)) for model in rows.models]
     plans = [_plan(each, name, options, limits) for each in alone]
-    check_work(sum(map(work, alone, plans)) + work_of_pairs(rows), limits)
-    field = Field(rows, plans, name)
-    reported = np.unique(np.concatenate([view.reported for view in field.views]))
+    check_work(sum(map(work, alone, plans)) + work_of_pairs(rows, name), limits)
+    views = [evaluate(each, plan)[0] for each, plan in zip(alone, plans, strict=True)]
+    reported = np.unique(np.concatenate([view.reported for view in views]))
     scribe = Scribe(
         options.confidence,
         display_names(rows, reported if rows.selected is None else rows.selected, options),
         options.calibration_bins,
     )
-    cards = [scribe.scorecard(view, each) for view, each in zip(field.views, alone, strict=True)]
+    cards = [scribe.scorecard(view, each) for view, each in zip(views, alone, strict=True)]
     if any(name.key not in card["metrics"] for card in cards):
         raise InputError(
             "missing_column", f"{name.key} needs a score for each class that it covers.", options=["rank_by"]
         )
     losses = [_loss(card["metrics"][name.key], name) for card in cards]
     order = sorted(range(len(cards)), key=losses.__getitem__)
-    pairs = _pairs(field, rows.models, order, options)
+    ranked = replace(rows, models=tuple(rows.models[each] for each in order))
+    found = differences(ranked, [views[each].reported for each in order], plans[0], name)
+    pairs = _pairs(ranked.models, found, options)
     beaten = {pair.second for pair in pairs if pair.interval and not pair.interval.low <= 0 <= pair.interval.high}
     models = [
         {
@@ -67,7 +70,7 @@ def leaderboard(columns: Columns, options: LeaderboardOptions, limits: Limits) -
         }
         for model, loss, card in zip(rows.models, losses, cards, strict=True)
     ]
-    notes = scribe.notes() | _cautions(field.views, alone) | uneven_weights(rows)
+    notes = scribe.notes() | _cautions(views, alone) | uneven_weights(rows)
     thresholds = {model.threshold for model in rows.models} - {None}
     return Leaderboard.model_validate(
         {
@@ -116,6 +119,10 @@ def _plan(rows: Rows, name: Named, options: LeaderboardOptions, limits: Limits) 
         detail = f"The model {quote(rows.models[0].name)} cannot be ranked: {error.detail}"
         raise InputError(error.code, detail, options=[*error.options, "rank_by"])
     plan = make_plan(rows, options, limits)
+    if options.metrics is None:
+        # A micro average of scores ranks those of all classes again, which would double the time.
+        wanted = (each for each in CHECKABLE.values() if not (each.metric.from_scores and each.average in _POOLED))
+        plan = replace(plan, wanted=frozenset([name, *wanted]))
     return plan.only(list(dict.fromkeys([*plan.metrics, *named_metrics([name.key], rows)])))
 
 
@@ -124,18 +131,16 @@ def _loss(value: float | None, name: Named) -> float:
     return inf if value is None else float(f"{value if name.metric.better == 'lower' else -value:.12g}")
 
 
-def _pairs(field: Field, models: Sequence[Model], order: Sequence[int], options: LeaderboardOptions) -> list[ModelPair]:
-    differences = {pair: field.difference(*pair) for pair in combinations(order, 2)}
-    variances = np.zeros((len(order), len(order)))
-    for (first, second), each in differences.items():
-        variances[first, second] = variances[second, first] = (
-            0 if each.uncertainty is None else each.uncertainty.variance
-        )
-    family = Family(variances, options.seed)
+def _pairs(models: Sequence[Model], found: Sequence[Estimate], options: LeaderboardOptions) -> list[ModelPair]:
+    variances = np.zeros((len(models), len(models)))
+    variances[np.triu_indices(len(models), 1)] = [
+        each.uncertainty.variance if each.uncertainty else 0 for each in found
+    ]
+    family = Family(variances + variances.T, options.seed)
     level = 1 - family.each_at(1 - options.confidence)
     return [
-        _pair(models[first].name, models[second].name, each, family, level)
-        for (first, second), each in differences.items()
+        _pair(first.name, second.name, each, family, level)
+        for (first, second), each in zip(combinations(models, 2), found, strict=True)
     ]
 
 
@@ -147,16 +152,8 @@ def _pair(first: str, second: str, difference: Estimate, family: Family, level: 
         second=second,
         delta=delta if isfinite(delta) else None,
         interval=interval and interval.model_copy(update={"method": "max_t"}),
-        p_value=None if known is None else family.adjusted(_p_value(known)),
+        p_value=None if known is None else family.adjusted(known.p_value()),
     )
-
-
-def _p_value(uncertainty: Any) -> float:
-    low, high = -300.0, 0.0
-    for _ in range(40):
-        bounds = uncertainty.bounds(10 ** (middle := (low + high) / 2) / 2)
-        low, high = (middle, high) if bounds.low <= 0 <= bounds.high else (low, middle)
-    return float(10**high)
 
 
 def _curve(rows: Rows, model: Model) -> dict[str, Any] | None:

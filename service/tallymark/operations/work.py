@@ -1,8 +1,10 @@
 """An upper estimate of the time that a job will take, so that a hopeless one is refused before it starts."""
 
 from collections.abc import Sequence
+from math import comb
 
 from tallymark.core.estimates import Plan
+from tallymark.core.metrics import Named
 from tallymark.core.rows import LabelSets, Rows
 from tallymark.limits import Limits
 
@@ -44,6 +46,7 @@ def work(rows: Rows, plan: Plan, groups: Sequence[int] = ()) -> float:
     return total
 
 
-def work_of_pairs(rows: Rows) -> float:
+def work_of_pairs(rows: Rows, name: Named) -> float:
     """To take the difference of every two models in one value."""
-    return len(rows.models) * (len(rows.models) - 1) / 2 * (_WORK_PER_SLICE + len(rows))
+    passes = len(rows.classes) if name.metric.from_scores and name.average else 1
+    return comb(len(rows.models), 2) * (_WORK_PER_SLICE + passes * len(rows))

@@ -47,7 +47,8 @@ class Dependence(NamedTuple):
         tail, share = min(tail, 0.4), np.clip(self.concentration / growth, 1e-12, 1 - 1e-9)
         student = stdtrit(np.maximum(1 / share - 1, 0.5), tail) / z_of(tail)
         # The value leans towards the largest group, which hides part of that group's distance from it.
-        cautious = np.maximum(self.inflation / (1 - np.sqrt(share)), 1) * student**2
+        with np.errstate(over="ignore"):
+            cautious = np.maximum(self.inflation / (1 - np.sqrt(share)), 1) * student**2
         return np.maximum(self.inflation, np.minimum(cautious, self.ceiling))
 
 

@@ -25,7 +25,7 @@ ROC_AUC = METRICS["roc_auc"]
 
 
 def noises(sample: Sample, each: Sequence[Linear]) -> list[Noise]:
-    """One a model, and for two models that of their difference."""
+    """One a model, and then that of the difference of every two."""
     influences = [np.zeros(len(sample.mass)) if linear.influence is None else linear.influence for linear in each]
     return list(map(sample.noise, with_delta(influences)))
 

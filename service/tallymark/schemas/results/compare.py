@@ -10,7 +10,9 @@ from tallymark.schemas.results.scorecard import Scorecard, Slice
 
 
 class PairedTest(Shape):
-    name: Literal["mcnemar_exact", "delong"]
+    name: Literal["mcnemar_exact", "delong", "interval"] = Field(
+        description="interval: for groups, spans and queries, the level at which the interval just leaves out 0."
+    )
     metric: str
     statistic: float | None
     p_value: float | None
