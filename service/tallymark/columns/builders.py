@@ -157,7 +157,9 @@ class LabelBuilder(Builder):
         if found is None:
             found, codes = np.unique(numbers, return_inverse=True)
         self.check_distinct(len(found), list(map(str, found[:100])))
-        return with_missing(self.texts(list(found) if found.dtype.kind == "f" else found.tolist()), codes, missing)
+        if found.dtype.kind == "f":
+            return with_missing(self.texts(list(found)), codes, missing)
+        return with_missing(list(map(str, found.tolist())), codes, missing)
 
     def check_distinct(self, count: int, newest: Sequence[str | None] = ()) -> None:
         limits, setting = self.budget.limits, f"max_{self.holds}"

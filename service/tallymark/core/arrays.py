@@ -67,6 +67,15 @@ def spans(offsets: Ints, rows: Ints) -> tuple[Ints, Ints]:
     return taken, np.repeat(offsets[rows] - taken[:-1], lengths) + np.arange(taken[-1])
 
 
+def row_digests(values: Floats) -> Numbers:
+    """One number for each row of a matrix, in a single pass: a sum of its 32-bit words times fixed random factors."""
+    if values.size == len(values):
+        return values.ravel()
+    words = np.ascontiguousarray(values).view(np.uint32)
+    digests: Numbers = np.einsum("ij,j->i", words, scramble(np.arange(words.shape[1]), 0))
+    return digests
+
+
 def scramble(values: Numbers, salt: int) -> NDArray[np.uint64]:
     """A fixed 64-bit hash of each value (the SplitMix64 finaliser). Sums of these identify a row."""
     bits = (values + 0.0).view(np.uint64) if values.dtype.kind == "f" else values.astype(np.uint64)

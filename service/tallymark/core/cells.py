@@ -40,8 +40,11 @@ class Cells:
             if size ** len(sides) <= 4 * len(joint) + 1024:
                 used, mass, square = _totals(joint, rows)
                 found, places = used, joint
+            elif rows.mass is None and rows.group is None:
+                # Too many possible cells to give each a counter. Without each row's place, the sort is far quicker.
+                found, sizes = np.unique(joint, return_counts=True)
+                mass = square = sizes.astype(np.float64)
             else:
-                # Too many possible cells to give each a counter.
                 found, places = np.unique(joint, return_inverse=True)
                 used, mass, square = _totals(places, rows)
             cells = list(np.unravel_index(found, (size,) * len(sides)))

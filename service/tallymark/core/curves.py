@@ -90,6 +90,22 @@ def rank(scores: Floats, positive: Bools, mass: Floats | None = None, count: Flo
     return Curve(ordered[ends], tp, fp)
 
 
+def corners(scores: Floats, positive: Bools) -> Curve:
+    """The unweighted curve without the inner points of each run of negatives, which change no metric.
+
+    That is two points for each positive, so a class that is rare costs little more than the sort.
+    """
+    ordered, hits = np.sort(scores), np.sort(scores[positive])
+    starts = np.flatnonzero(np.append(len(hits) > 0, hits[1:] != hits[:-1]))
+    # From the lowest score up: all rows, and then for each positive's score those at or above it, and those above it.
+    left_out, missed = np.zeros((2, 2 * len(starts) + 1), np.intp)
+    left_out[1::2], left_out[2::2] = (ordered.searchsorted(hits[starts], side) for side in ("left", "right"))
+    missed[1::2], missed[2::2] = starts, np.append(starts, len(hits))[1:]
+    points = np.flatnonzero(left_out != np.append(left_out[1:], len(scores)))[::-1]
+    tp = float(len(hits)) - missed[points]
+    return Curve(ordered[left_out[points]], tp, len(scores) - left_out[points] - tp)
+
+
 def rank_and_place(scores: Floats, positive: Bools, mass: Floats | None, count: Floats | None) -> tuple[Curve, Ints]:
     """Like `rank`, and also each row's point on the curve."""
     order = np.argsort(scores)[::-1]

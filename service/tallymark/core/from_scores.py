@@ -1,5 +1,6 @@
 """Every metric of scores, with its averages and its uncertainty."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -37,10 +38,9 @@ Visitor = Callable[[int, Curve], None]
 
 
 def class_scores(model: Model, label: int) -> Floats:
-    assert model.scores is not None
-    if label in model.scored:
-        return np.ascontiguousarray(model.scores[:, model.scored.index(label)])
-    return -model.scores[:, 0]
+    """A binary task's one column ranks the other class in reverse."""
+    column = bisect_left(model.scored, label)
+    return model.by_column[column] if label in model.scored[column : column + 1] else -model.by_column[0]
 
 
 def scored_rows(rows: Rows, model: Model, k: int) -> ScoredRows:
@@ -99,7 +99,10 @@ def _per_class(rows: Rows, reported: Sequence[Ints], plan: Plan, visit: Visitor 
     tables = {metric: _ClassTable(metric, rows, reported, plan) for metric in plan.metrics}
     for label in sorted(scored & {*np.concatenate(reported).tolist(), rows.positive}):
         positive = is_class(rows.truth, label)
-        ranked = [of_ranking(class_scores(model, label), positive, rows, plan) for model in rows.models]
+        ranked = [
+            of_ranking(class_scores(model, label), positive, rows, plan, every_point=bool(visit))
+            for model in rows.models
+        ]
         for metric, table in tables.items():
             table.add(label, [results[metric] for _, results in ranked])
         if visit:
@@ -133,10 +136,11 @@ def _pooled(rows: Rows, model: Model, reported: Ints, plan: Plan) -> dict[Named,
     labels = [label for label in reported.tolist() if label in rows.scored_classes]
     if not labels:
         return {Named(metric, average): Linear(np.array(np.nan)) for metric in plan.metrics for average in averages}
-    assert model.scores is not None
-    # Pooled with the positive class's probability p, the other class's is 1 - p.
-    shift = float(model.has_probabilities)
-    scores = np.array([class_scores(model, label) + shift * (label not in model.scored) for label in labels])
+    scores = model.by_column
+    if labels != list(model.scored):
+        # Pooled with the positive class's probability p, the other class's is 1 - p.
+        shift = float(model.has_probabilities)
+        scores = np.array([class_scores(model, label) + shift * (label not in model.scored) for label in labels])
     positive = np.array([is_class(rows.truth, label) for label in labels])
     _, micro = of_ranking(scores.ravel(), positive.ravel(), rows, plan)
     found = {Named(metric, "micro"): linear for metric, linear in micro.items()}

@@ -81,7 +81,10 @@ def are_integers(labels: Iterable[str]) -> bool:
 
 
 def in_order(labels: Collection[str]) -> list[str]:
-    return sorted(labels, key=Decimal) if are_integers(labels) else sorted(labels)
+    if not are_integers(labels):
+        return sorted(labels)
+    # An int is several times quicker to compare, but int() refuses more than 4,300 digits.
+    return sorted(labels, key=int if max(map(len, labels), default=0) < 100 else Decimal)
 
 
 def usual_pair(labels: set[str]) -> tuple[str, str] | None:

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from tallymark.core.arrays import Bools, Floats, Ints, are_probabilities, scramble, spans, sum_by
+from tallymark.core.arrays import BLOCK, Bools, Floats, Ints, are_probabilities, row_digests, scramble, spans, sum_by
 from tallymark.core.columns import Labels
 from tallymark.core.costs import Costs
 from tallymark.core.queries import Ranking
@@ -85,6 +85,17 @@ class Model:
     logits: bool = False
     # With task=ranking, this is all that a model has, and the truth has no classes.
     ranking: Ranking | None = None
+
+    @cached_property
+    def by_column(self) -> Floats:
+        """The scores, shaped (columns, rows). Turned in blocks that stay in the cache, which is far quicker."""
+        assert self.scores is not None
+        if self.scores.T.flags.c_contiguous:
+            return self.scores.T
+        turned, step = np.empty(self.scores.T.shape), max(64, BLOCK // self.scores.shape[1])
+        for start in range(0, len(self.scores), step):
+            turned[:, start : start + step] = self.scores[start : start + step].T
+        return turned
 
     @property
     def has_probabilities(self) -> bool:
@@ -188,10 +199,10 @@ class Rows:
 
     def in_fixed_order(self) -> "Rows":
         """In an order set by the contents alone, so that floating-point sums cannot depend on the order sent."""
-        columns = [column for model in self.models if model.scores is not None for column in model.scores.T]
+        columns = [model.scores for model in self.models if model.scores is not None]
         columns += [amounts for amounts in (self.weight, self.count) if amounts is not None]
         columns += self.costs.columns if self.costs else []
         keys = fingerprint(self.truth, 0)
         for salt, column in enumerate(columns, 1):
-            keys += scramble(column, salt)
+            keys += scramble(row_digests(column), salt)
         return self.take(np.argsort(keys))

@@ -82,16 +82,17 @@ def class_entries(
     table = support[None] if counts is None else np.array([support, counts.tp, counts.fp, counts.fn, counts.tn])
     # Spans have no true negatives.
     table = table[:4] if rows.task == "spans" else table
-    keys = ("label", "name", "support", *_FOUR, "invalid")
+    keys = ("support", *_FOUR, "invalid")
     if rows.invalid is not None and counts is not None and model is not None:
         unanswered = np.asarray(rows.models[model].predicted) == rows.invalid
         table = np.vstack([table, rows.by_class(unanswered * (1.0 if rows.mass is None else rows.mass))])
-    return [
-        dict(zip(keys, (rows.classes[label], names.get(label), *sizes), strict=False))
-        for label, sizes in zip(
-            reported.tolist(), amounts(table[:, reported].T, whole=rows.weight is None), strict=True
-        )
+    entries: list[dict[str, Any]] = [
+        {"label": rows.classes[label], "name": names.get(label)} for label in reported.tolist()
     ]
+    for key, column in zip(keys, amounts(table[:, reported], whole=rows.weight is None), strict=False):
+        for entry, amount in zip(entries, column, strict=True):
+            entry[key] = amount
+    return entries
 
 
 class Scribe:
@@ -111,19 +112,17 @@ class Scribe:
         for entry in (card, *classes):
             entry["metrics"], entry["intervals"] = {}, {}
         # The top level shows the positive class's values under their bare names.
-        homes = [
-            *zip(view.reported.tolist(), classes, strict=True),
-            *([] if rows.positive is None else [(rows.positive, card)]),
-        ]
-        labels, entries = np.array([label for label, _ in homes], np.intp), [entry for _, entry in homes]
+        labels, entries = view.reported, classes
+        if rows.positive is not None:
+            labels, entries = np.append(labels, rows.positive), [*classes, card]
         for name, estimate in view.estimates.items():
             if name.average or not name.metric.per_class:
                 self.write(name.key, estimate, [card])
             elif not name.metric.from_scores:
                 self.write(name.key, estimate[labels], entries, labels, rows.classes)
-            elif scored := [home for home in homes if home[0] in rows.scored_classes]:
-                known = np.array([label for label, _ in scored])
-                self.write(name.key, estimate[known], [entry for _, entry in scored], known, rows.classes)
+            elif some(scored := np.isin(labels, list(rows.scored_classes))):
+                known = labels[scored]
+                self.write(name.key, estimate[known], list(compress(entries, scored)), known, rows.classes)
         if model is not None and Named(METRICS["ece"]) in view.estimates:
             card["calibration"] = calibration_bins(rows, model, self.bins)
         return card

@@ -107,9 +107,10 @@ def top_k_accuracy(rows: ScoredRows) -> Scored:
         ahead = ((score > middle) != (rows.truth == 1)).astype(np.intp)
     else:
         own = rows.score_of_truth()[:, None]
+        ahead = (rows.scores >= own).sum(axis=1, dtype=np.int32) - 1
         # As in scikit-learn, the later class wins a tie.
-        later = np.arange(rows.scores.shape[1]) > rows.truth[:, None]
-        ahead = ((rows.scores > own) | ((rows.scores == own) & later)).sum(axis=1)
+        earlier = np.arange(rows.scores.shape[1], dtype=np.int32) < rows.truth[:, None].astype(np.int32)
+        ahead -= ((rows.scores == own) & earlier).sum(axis=1, dtype=np.int32)
     return rows.mean((ahead < rows.k).astype(np.float64), worst=1)
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tallymark.core.arrays import Bools, Floats, Ints, divide, dot
-from tallymark.core.curves import Curve, rank, rank_and_place
+from tallymark.core.curves import Curve, corners, rank, rank_and_place
 from tallymark.core.estimates import Linear, Plan, filled, guard_of_mean, mean, mean_over, room, with_delta
 from tallymark.core.metrics import METRICS
 from tallymark.core.metrics.definition import Metric
@@ -46,13 +46,19 @@ def over_samples(metric: Metric, raw: Floats, rows: Rows, plan: Plan) -> Linear:
     return replace(mean_over(Sample.of(rows), values, value, 0, 1), each_row=raw)
 
 
-def of_ranking(scores: Floats, positive: Bools, rows: Rows, plan: Plan) -> tuple[Curve, dict[Metric, Linear]]:
+def of_ranking(
+    scores: Floats, positive: Bools, rows: Rows, plan: Plan, *, every_point: bool = False
+) -> tuple[Curve, dict[Metric, Linear]]:
     """One class's curve and metrics. For a micro average, `scores` is several classes laid end to end."""
     mass = _repeated(rows.mass, len(scores))
     count = None if rows.weight is None else _repeated(np.ones(1) if rows.count is None else rows.count, len(scores))
-    observed, places = (
-        rank_and_place(scores, positive, mass, count) if plan.intervals else (rank(scores, positive, mass, count), None)
-    )
+    places = None
+    if plan.intervals:
+        observed, places = rank_and_place(scores, positive, mass, count)
+    elif every_point or mass is not None or plan.prevalence is not None:
+        observed = rank(scores, positive, mass, count)
+    else:
+        observed = corners(scores, positive)
     scales = observed.scales_for(plan.prevalence)
     curve = observed.scaled(*scales)
     sides = (
