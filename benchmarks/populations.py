@@ -147,7 +147,10 @@ class Population:
             found["balanced_accuracy"] = sk.balanced_accuracy_score(truth, predicted, **weighted)
         if scores is not None:
             indicators = truth if self.binary or self.multilabel else np.eye(len(self.shares))[truth]
-            for name, function in {"roc_auc": sk.roc_auc_score, "average_precision": sk.average_precision_score}.items():
+            for name, function in {
+                "roc_auc": sk.roc_auc_score,
+                "average_precision": sk.average_precision_score,
+            }.items():
                 found[name if self.binary else f"{name}_macro"] = function(indicators, scores, **weighted)
         if scores is not None and not self.multilabel:
             found["log_loss"] = sk.log_loss(truth, scores, **weighted)

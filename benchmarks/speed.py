@@ -4,90 +4,28 @@ Every comparison first checks that both sides give the same numbers. The exit st
 """
 
 import argparse
-import io
 import json
-import math
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.csv
-import pyarrow.parquet
 import rapidstats
 from seqeval import metrics as seqeval
 from sklearn.metrics import classification_report
 
 import tallymark
-from benchmarks import harness, tasks
+from benchmarks import harness, tasks, wide
 from benchmarks.baseline import curve_and_areas
-from benchmarks.harness import BASELINE, CLASS_NAMES, TALLYMARK, Server, median_seconds, post, print_table, serving
-from tallymark.core.from_counts import replicates
+from benchmarks.harness import BASELINE, CLASS_NAMES, TALLYMARK, median_seconds, print_table, serving
+from benchmarks.targets import MILLION, Data, check_same, encode, judged, missed, ms, sender
 
-MILLION = 1_000_000
-MEDIA_TYPES = {"JSON": "application/json", "CSV": "text/csv", "Parquet": "application/vnd.apache.parquet"}
-Data = dict[str, Any]
-missed: list[str] = []
-
-
-def encode(data: Data, form: str) -> bytes:
-    if form == "JSON":
-        return json.dumps(data, default=np.ndarray.tolist).encode()
-    sink = io.BytesIO()
-    if form == "CSV":
-        pyarrow.csv.write_csv(pa.table(data), sink, pyarrow.csv.WriteOptions(quoting_style="none"))
-    else:
-        pyarrow.parquet.write_table(pa.table(data), sink)
-    return sink.getvalue()
-
-
-def ms(seconds: float) -> str:
-    return f"{seconds * 1000:,.{2 if seconds < 0.01 else 0}f} ms"
-
-
-def judged(name: str, ratio: float, target: float, *, at_most: bool = False) -> list[str]:
-    met = ratio <= target if at_most else ratio >= target
-    missed.extend([] if met else [name])
-    return [f"{ratio:.1f}×", f"{'≤' if at_most else '≥'} {target}×{'' if met else ' MISSED'}"]
-
-
-def check_same(ours: dict[str, Any], theirs: dict[str, Any]) -> None:
-    if "best" in theirs:
-        pairs = [(ours["metrics"][name], theirs[name]) for name in ("roc_auc", "average_precision")]
-        pairs += [
-            (ours["best"]["metrics"]["f1"], theirs["best"]["f1"]),
-            (ours["best"]["threshold"], theirs["best"]["threshold"]),
-        ]
-    else:
-        names = {"precision": "precision", "recall": "recall", "f1": "f1-score"}
-        pairs = [(ours["metrics"]["accuracy"], theirs["accuracy"])]
-        for name, their_name in names.items():
-            pairs += [(each["metrics"][name], theirs[each["label"]][their_name]) for each in ours["classes"]]
-            pairs += [
-                (ours["metrics"][f"{name}_{mean}"], theirs[f"{mean} avg"][their_name]) for mean in ("macro", "weighted")
-            ]
-    if not all(math.isclose(a, b, rel_tol=0, abs_tol=1e-12) for a, b in pairs):
-        raise AssertionError(f"the numbers differ: {pairs}")
+REPLICATES = 1000
 
 
 def named(data: Data) -> Data:
     return {key: CLASS_NAMES[column] for key, column in data.items()}
-
-
-def sender(server: Server, path: str, body: bytes, form: str = "JSON") -> Callable[[], bytes]:
-    """Keeps its connection, and opens another if the server has closed it as idle."""
-    connection = server.connect()
-
-    def send() -> bytes:
-        try:
-            return post(connection, path, body, MEDIA_TYPES[form])
-        except ConnectionError:
-            connection.close()
-            return post(connection, path, body, MEDIA_TYPES[form])
-
-    return send
 
 
 def requests(rounds: int) -> None:
@@ -96,7 +34,7 @@ def requests(rounds: int) -> None:
             "`/report`, 1 million integer labels",
             "/report",
             harness.labels(MILLION),
-            {"JSON": 6, "CSV": 10, "Parquet": 35},
+            {"JSON": 15, "CSV": 10, "Parquet": 35},
         ),
         (
             "`/report`, 1 million string labels",
@@ -108,7 +46,7 @@ def requests(rounds: int) -> None:
             "`/sweep`, 1 million distinct scores",
             "/sweep",
             harness.scores(MILLION),
-            {"JSON": 5, "CSV": 10, "Parquet": 20},
+            {"JSON": 13, "CSV": 10, "Parquet": 20},
         ),
         ("`/report`, 1,000 rows", "/report", harness.labels(1000), {"JSON": 5}),
     ]
@@ -164,7 +102,7 @@ def in_process(rounds: int) -> None:
         }
 
     def rapid_intervals() -> Any:
-        return rapidstats.Bootstrap(iterations=replicates(4), seed=0).confusion_matrix(
+        return rapidstats.Bootstrap(iterations=REPLICATES, seed=0).confusion_matrix(
             *(each.astype(bool) for each in binary.values())
         )
 
@@ -190,7 +128,7 @@ def in_process(rounds: int) -> None:
         ),
         ("Curve and both areas, 1 million scores", "rapidstats", sweep, rapid_curve, check_same, 5),
         (
-            f"Binary intervals, 100,000 rows, {replicates(4):,} replicates",
+            f"Binary intervals, 100,000 rows, {REPLICATES:,} replicates",
             "rapidstats",
             partial(tallymark.report, **binary, confidence=0.95),
             rapid_intervals,
@@ -227,13 +165,12 @@ def growing_jobs() -> Iterator[tuple[str, str, int, Data]]:
         yield "`/report`, 10 classes", "/report", rows, harness.labels(rows)
     for rows in (100_000, MILLION, 10 * MILLION):
         yield "`/sweep`", "/sweep", rows, harness.scores(rows)
-    yield "`/report`, 1,000 classes", "/report", MILLION, harness.labels(MILLION, 1000)
-    yield "`/report`, 60,000 classes", "/report", MILLION, harness.labels(MILLION, 60_000)
-    random, truth = np.random.default_rng(0), harness.labels(MILLION)["y_true"]
-    matrix = np.exp(random.normal(size=(MILLION, 10)) + 2 * np.eye(10)[truth])
-    data = {"y_true": truth, "y_score": (matrix / matrix.sum(axis=1, keepdims=True)).round(6)}
-    yield "`/report`, scores for 10 classes", "/report", MILLION, data
-    yield "`/sweep`, scores for 10 classes", "/sweep", MILLION, data
+    for rows in (MILLION, 10 * MILLION):
+        yield "`/report`, 60,000 classes", "/report", rows, harness.labels(rows, 60_000)
+    for rows in (300_000, 3 * MILLION):
+        data = wide.matrix(rows, 10)
+        # With all their digits, the larger body would be past the default limit.
+        yield "`/report`, scores for 10 classes", "/report", rows, data | {"y_score": data["y_score"].round(5)}
 
 
 def growth(rounds: int) -> None:
@@ -257,7 +194,9 @@ def growth(rounds: int) -> None:
 
 
 def main() -> None:
-    parts = {each.__name__: each for each in (requests, features, in_process, growth)}
+    parts = {
+        each.__name__: each for each in (requests, features, in_process, wide.peers, wide.costs, growth, wide.tenfold)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--rounds", type=int, default=9)

@@ -1,6 +1,7 @@
 """A cap on this process's memory, which the operating system enforces, and the refusal that an overrun becomes."""
 
 import errno
+import gc
 import os
 import re
 import sys
@@ -19,6 +20,18 @@ _LIBRARIES = ("numpy", "pyarrow.compute", "pyarrow.csv", "pyarrow.json", "pyarro
 _ROOMY_BYTES = 2**30
 # Native libraries do not all raise MemoryError. These are their words for an allocation or a thread that was refused.
 _NO_MEMORY = re.compile(r"bad_alloc|not enough memory|out of memory|failed to (map segment|launch worker)", re.I)
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """While a result's many small objects are made, Python's collector would search them again and again in vain."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
 
 
 def load_libraries() -> None:

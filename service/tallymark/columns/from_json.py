@@ -82,6 +82,8 @@ def _read_numbers(array: memoryview, builder: LabelBuilder | NumberBuilder) -> i
     while start < len(array):
         cut = (_ROW_END if nested else _ITEM_END).search(array, start + _WINDOW)
         end = cut.end() if cut else len(array)
+        if end - start > _WINDOW + builder.budget.limits.max_value_bytes:
+            break
         kind = "i" if isinstance(builder, LabelBuilder) else "d"
         block = _block(b"".join((b"[", array[start : end - 1], b"]")), parser, kind, nested=nested)
         if block is None:

@@ -6,6 +6,7 @@ from typing import Any
 from tallymark.columns import Columns
 from tallymark.core.evaluation import evaluate
 from tallymark.limits import Limits
+from tallymark.memory import collector_paused
 from tallymark.operations.mistakes import worst_rows
 from tallymark.operations.scorecards import Scribe, display_names, envelope, skipped_scorecard
 from tallymark.operations.select_metrics import make_plan
@@ -28,21 +29,23 @@ def report(columns: Columns, options: ReportOptions, limits: Limits) -> Report:
         worst = worst_rows(prepared, columns, options.worst)
     (view,) = evaluate(rows, plan)
     scribe = Scribe(options.confidence, display_names(rows, view.reported, options), options.calibration_bins)
-    card = scribe.scorecard(view, rows)
+    with collector_paused():
+        card = scribe.scorecard(view, rows)
     scribe.in_slices = True
     slices = [
         about | (skipped_scorecard() if part is None else scribe.scorecard(evaluate(part, plan)[0], part))
         for about, part in slices_of(rows, options.min_support)
     ]
     notes = scribe.notes() | cautions(view, rows, intervals=plan.intervals)
-    return Report.model_validate(
-        {
-            **envelope(prepared, notes),
-            **card,
-            "confidence": options.confidence,
-            "slices": slices or None,
-            "slice_summary": summary_of(slices) or None,
-            "weak_slices": weak_slices_of(rows, options),
-            "worst": worst,
-        }
-    )
+    with collector_paused():
+        return Report.model_validate(
+            {
+                **envelope(prepared, notes),
+                **card,
+                "confidence": options.confidence,
+                "slices": slices or None,
+                "slice_summary": summary_of(slices) or None,
+                "weak_slices": weak_slices_of(rows, options),
+                "worst": worst,
+            }
+        )
