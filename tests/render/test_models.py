@@ -1,6 +1,7 @@
 """Leaderboards, named models, costs and slices of time, in the formats that suit them."""
 
 import io
+import re
 
 import numpy as np
 import pandas as pd
@@ -64,6 +65,14 @@ def test_a_delta_check_shows_both_values_and_a_cost_is_an_amount():
     )
     (row,) = [line for line in words(str(result)) if line[:1] == ["delta(cost)"]]
     assert (row[3], row[-2:]) == ("-1,200", ["200", "1,400"])
+    for form in ("junit", "csv"):
+        assert re.search("is -1,200.* The candidate has 200, and the baseline 1,400.", render(result, form).decode())
+
+
+def test_the_heading_has_the_options_that_a_metric_cannot_be_read_without():
+    result = tallymark.report([0, 1], y_score=[0.2, 0.8], metrics=["fbeta", "recall_at_specificity"], at=0.9, beta=2)
+    assert "at = 0.9, beta = 2" in str(result)
+    assert "60 queries, ranking, k = 3" in str(sample("report-queries"))
 
 
 def test_weeks_are_a_line_in_time_order_with_a_band():

@@ -15,6 +15,7 @@ from tallymark.operations.report import report
 from tallymark.operations.sweep import sweep
 from tallymark.schemas.requests import Request
 from tallymark.schemas.results import Result
+from tallymark.schemas.results.common import METRIC_SETTINGS
 
 _BY_NAME: Mapping[str, Callable[[Columns, Any, Limits], Result]] = {
     each.__name__: each for each in (confusion, report, sweep, compare, leaderboard, gate)
@@ -23,8 +24,10 @@ _BY_NAME: Mapping[str, Callable[[Columns, Any, Limits], Result]] = {
 
 def run(request: Request, limits: Limits) -> Result:
     try:
-        return _BY_NAME[request.kind.name](request.columns, request, limits)
+        result = _BY_NAME[request.kind.name](request.columns, request, limits)
     except InputError as error:
         if "suspicious_row" in request.columns.notes:
             raise blamed_on_stray_row(error, request.columns.notes) from None
         raise
+    given = {name: value for name in METRIC_SETTINGS if (value := getattr(request, name, None)) is not None}
+    return result.model_copy(update=given) if given else result

@@ -20,6 +20,7 @@ from tallymark.render.select_values import (
 from tallymark.render.tables.report import COUNTS, positive_class
 from tallymark.render.tables.shared import unit_of
 from tallymark.schemas import results as r
+from tallymark.schemas.results.common import METRIC_SETTINGS
 
 TITLES = {
     r.Confusion: "Confusion",
@@ -86,6 +87,7 @@ def subtitle(result: r.Result) -> str:
         parts.append(f"threshold {result.threshold!r}{' for both models' * (other == result.threshold)}")
     if other not in (None, result.threshold):
         parts.append(f"baseline threshold {other!r}")
+    parts += [f"{name} = {value}" for name in METRIC_SETTINGS if (value := getattr(result, name)) is not None]
     if result.confidence is not None:
         parts.append(f"{result.confidence * 100:g}% confidence")
     return ", ".join(parts)

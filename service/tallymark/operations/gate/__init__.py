@@ -13,7 +13,7 @@ from tallymark.errors import Note, Notes, listing, quote, suggestion
 from tallymark.limits import Limits
 from tallymark.operations.compare import require_baseline, two_models
 from tallymark.operations.gate.measurements import Evidence, Item
-from tallymark.operations.gate.verdicts import SHOWN_CONFIDENCE, Judge
+from tallymark.operations.gate.verdicts import SHOWN_CONFIDENCE, Judge, both_in_words
 from tallymark.operations.scorecards import envelope
 from tallymark.schemas.checks import SIZES, Check
 from tallymark.schemas.options import GateOptions
@@ -40,7 +40,9 @@ def gate(columns: Columns, options: GateOptions, limits: Limits) -> Gate:
         if item.check.name in SIZES:
             return judge.size(item.check, subject, evidence.size(item))
         found = judge.metric(item.check, subject, evidence.estimate(item), evidence.rounding_error(item))
-        return found | evidence.both_values(item)
+        if len(both := evidence.both_values(item)) == 2:
+            found["reason"] += both_in_words(*both.values())
+        return found | both
 
     results = [_result(item, rows, outcome(item)) for item in items]
     results += [

@@ -103,11 +103,18 @@ def _interval(uncertainty: Uncertainty | None, tail: float, *, strict: bool) -> 
     return Interval(low=float(low), high=float(high), method=str(method)) if np.isfinite(low + high) else None
 
 
+def both_in_words(candidate: float, baseline: float) -> str:
+    if candidate == baseline:
+        return f" Both models have {_beside(candidate, 0)}."
+    return f" The candidate has {_beside(candidate, baseline)}, and the baseline {_beside(baseline, candidate)}."
+
+
 def _wanted(check: Check) -> str:
     return f"{_WORDS[check.comparison]} {check.limit:,.12g}"
 
 
 def _beside(value: float, limit: float) -> str:
-    """Three digits, or as many more as it takes to tell the value from the limit."""
-    digits = next((each for each in range(3, 13) if f"{value:.{each}g}" != f"{limit:.{each}g}"), 12)
-    return f"{value:.{digits}g}"
+    """Three digits or every whole one, and as many more as it takes to tell the value from the limit."""
+    least = max(3, len(f"{abs(value):.0f}")) if abs(value) < 1e12 else 3
+    digits = next((each for each in range(least, 13) if f"{value:.{each}g}" != f"{limit:.{each}g}"), 12)
+    return f"{value:,.{digits}g}"

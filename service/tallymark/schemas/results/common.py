@@ -18,6 +18,8 @@ Amount = Annotated[int | float, WithJsonSchema({"type": "number"})]
 Values = dict[str, float | None]
 Verdict = Literal["pass", "fail", "inconclusive"]
 SETTLING_OPTIONS = "The options that would settle it, likeliest first, each as name or name=value."
+# The options without which a metric such as ndcg_at_k cannot be read. A result repeats those that were given.
+METRIC_SETTINGS = ("k", "at", "beta")
 # The warnings which say that the data may have been misread. A strict gate fails on any of them.
 DOUBTS = frozenset(
     {
@@ -63,6 +65,9 @@ class Result(Presentable, Shape):
     weighted: Omitted[bool] = Field(None, description="True when the rows have weights.")
     pos_label: Omitted[str] = None
     threshold: Omitted[float] = Field(None, description="The threshold that turned scores into predictions.")
+    k: Omitted[int] = Field(None, description="The option k, as given.")
+    at: Omitted[float] = Field(None, description="The option at, as given.")
+    beta: Omitted[float] = Field(None, description="The option beta, as given.")
     confidence: Omitted[float] = Field(None, description="The level of the intervals.")
     warnings: list[Notice]
 
