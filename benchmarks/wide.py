@@ -1,4 +1,4 @@
-"""Jobs with many classes, slices, groups or models: beside their peers, beside simpler jobs, and at ten times the size."""
+"""Jobs with many classes, slices, groups or models: beside peers, beside simpler jobs, and at ten times the size."""
 
 import json
 import tracemalloc

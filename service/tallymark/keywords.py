@@ -90,7 +90,7 @@ class _WithMetrics(_Shared, total=False):
     zero_division: Literal[0, 1, "null"] | None
     """The value of 0/0. With null it is also left out of averages."""
     seed: int | None
-    """Seeds the bootstrap."""
+    """Seeds the draws behind a sweep's expected and a leaderboard's pairs."""
 
 
 class ConfusionKeywords(_Shared, total=False):

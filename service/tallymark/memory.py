@@ -1,4 +1,4 @@
-"""A cap on this process's memory, which the operating system enforces, and the refusal that an overrun becomes."""
+"""This process's memory: a cap that the operating system enforces, the refusal on an overrun, and the collector."""
 
 import errno
 import gc

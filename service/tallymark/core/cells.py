@@ -58,14 +58,6 @@ class Cells:
 
         return cls(cells[0], tuple(cells[1:]), mass, square, sample)
 
-    @classmethod
-    def binary(cls, counts: Counts, squares: Counts) -> "Cells":
-        """The cells behind one set of four counts, with class 1 as the positive."""
-        found = np.array([3, 1, 2, 0])[counts.stacked[[3, 1, 2, 0]] > 0]
-        truth, predicted = np.array([[1, 0, 1, 0], [1, 1, 0, 0]])[:, found]
-        mass, square = counts.stacked[found], squares.stacked[found]
-        return cls(truth, (predicted,), mass, square, lambda: Sample(mass, square))
-
 
 def _totals(keys: Ints, rows: Rows) -> tuple[Ints, Floats, Floats]:
     """The keys that some row has, and the mass and the squared weight of each."""

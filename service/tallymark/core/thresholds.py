@@ -1,4 +1,4 @@
-"""Choosing a threshold on one class's curve: the best one, a safe one, and the points worth showing."""
+"""Choosing a threshold on one class's curve: the best one, what to expect of it, a safe one, and the points worth showing."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -8,15 +8,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tallymark.core.arrays import BLOCK, Bools, Floats, Ints
+from tallymark.core.arrays import BLOCK, Bools, Floats, Ints, divide
 from tallymark.core.costs import Costs
 from tallymark.core.counts import Agreement, Counts
 from tallymark.core.curves import Curve
 from tallymark.core.metrics.definition import Metric, Proportion, Source, Total
+from tallymark.core.rows import Rows
 from tallymark.core.uncertainty.bounds import Binomial
+from tallymark.core.uncertainty.of_thresholds import DRAWS, Steps
 
 _SAFE_GRID = 600
 _UNORDERED_GRID = 50
+_RESAMPLED_GRID = 100
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,16 @@ class Candidates:
         assert self.costs is not None
         return self.costs.priced((self if self.multiplied is None else self.multiplied).counts(points))
 
+    def resampled(self, points: Ints, times: Floats) -> "Candidates":
+        """These points in each of the draws from `Steps.resampled`, laid end to end. The totals stay as they are."""
+        sides = []
+        for running, total, factors in zip((self.tp, self.fp), (self.positives, self.negatives), times, strict=True):
+            drawn = (np.diff(running[points], prepend=0, append=total) * factors.T).cumsum(axis=1)
+            sides.append((divide(drawn[:, :-1], drawn[:, -1:]) * total if total else drawn[:, :-1]).ravel())
+        multiplied = None if self.multiplied is None else self.multiplied.resampled(points, times)
+        thresholds = np.tile(self.thresholds[points], DRAWS)
+        return replace(self, thresholds=thresholds, tp=sides[0], fp=sides[1], multiplied=multiplied)
+
     def beside_no_flags(self, point: int) -> "Candidates":
         """Two candidates: this one, and then a threshold above every score."""
         tp, fp = (np.array([totals[point], 0]) for totals in (self.tp, self.fp))
@@ -80,18 +93,19 @@ def parts_at(metric: Metric, counts: Counts) -> Any:
     return metric.compute(Agreement.binary(counts) if metric.source is Source.AGREEMENT else counts)
 
 
+def _merits(candidates: Candidates, objective: Metric, requirements: Sequence[Requirement], points: Any) -> Floats:
+    """Higher is better, and NaN where a requirement is not met."""
+    values, *limited = candidates.values([objective, *(each.metric for each in requirements)], points)
+    for requirement, value in zip(requirements, limited, strict=True):
+        values = np.where(requirement.holds(value), values, np.nan)
+    return values if objective.better == "higher" else -values
+
+
 def best_point(
     candidates: Candidates, objective: Metric, requirements: Sequence[Requirement], among: Ints | None = None
 ) -> int | None:
     """The point with the best objective that meets the requirements. Ties go to the highest threshold."""
-    metrics = [objective, *(requirement.metric for requirement in requirements)]
-
-    def merits(points: slice | Ints) -> Floats:
-        values, *limited = candidates.values(metrics, points)
-        for requirement, value in zip(requirements, limited, strict=True):
-            values = np.where(requirement.holds(value), values, np.nan)
-        return values if objective.better == "higher" else -values
-
+    merits = partial(_merits, candidates, objective, requirements)
     blocks = [slice(start, start + BLOCK) for start in range(0, len(candidates), BLOCK)] if among is None else [among]
     peaks = np.array([np.fmax.reduce(merits(block), initial=-np.inf) for block in blocks])
     if peaks.max() == -np.inf:
@@ -103,26 +117,54 @@ def best_point(
     return int(block.start + within if isinstance(block, slice) else block[within])
 
 
+def expected_at(
+    best: int,
+    candidates: Candidates,
+    rows: Rows,
+    objective: Metric,
+    requirements: Sequence[Requirement],
+    metrics: Sequence[Metric],
+    seed: int,
+) -> list[float]:
+    """Each metric at `best`, less what the choosing flatters it by (Efron's optimism, from a bootstrap).
+
+    Each draw chooses a threshold of its own. The flattery is what that gains over `best` in the draw, but not in these
+    rows.
+    """
+    nearby = best + np.outer((-1, 1), np.geomspace(1, len(candidates), _RESAMPLED_GRID // 2).astype(np.intp))
+    points = np.union1d(_spread_over(len(candidates), _RESAMPLED_GRID), [best, *nearby.ravel()])
+    points = points[(points >= 0) & (points < len(candidates))]
+    drawn = candidates.resampled(points, Steps(rows, candidates.thresholds[points]).resampled(seed))
+    merits = np.nan_to_num(_merits(drawn, objective, requirements, slice(None)), nan=-np.inf).reshape(DRAWS, -1)
+    draws = np.flatnonzero(merits.max(axis=1) > -np.inf)
+    chosen, starts = merits[draws].round(12).argmax(axis=1), draws * len(points)
+    found = []
+    for metric, at_best, at_chosen, best_in_draw, chosen_in_draw in zip(
+        metrics,
+        candidates.values(metrics, best),
+        candidates.values(metrics, points[chosen]),
+        drawn.values(metrics, starts + points.searchsorted(best)),
+        drawn.values(metrics, starts + chosen),
+        strict=True,
+    ):
+        gains = (chosen_in_draw - best_in_draw) - (at_chosen - at_best)
+        gains = gains[np.isfinite(gains)]
+        found.append(float(np.clip(at_best - gains.sum() / max(len(gains), 1), metric.low, metric.high)))
+    return found
+
+
 def can_be_shown_safe(metric: Metric) -> bool:
     return isinstance(parts_at(metric, Counts.of(np.ones(4))), Proportion | Total)
 
 
-def safe_points(
-    candidates: Candidates,
-    squares: Candidates,
-    sides: tuple[float, float],
-    requirements: Sequence[Requirement],
-    tail: float,
-) -> Ints:
-    """The points at which all requirements hold in the population, with a chance of at most `tail` that any does not.
-
-    `squares` has the sums of squared weights, and `sides` the numbers of positive and of negative rows.
-    """
+def safe_points(candidates: Candidates, rows: Rows, requirements: Sequence[Requirement], tail: float) -> Ints:
+    """The points at which all requirements hold in the population, with a chance of at most `tail` that any does not."""
     points = _spread_over(len(candidates), _SAFE_GRID)
-    safe = np.ones(len(points), dtype=np.bool_)
+    steps, safe = Steps(rows, candidates.thresholds[points]), np.ones(len(points), dtype=np.bool_)
+    negatives, positives = rows.by_class(rows.count).tolist()
+    sides = positives, negatives
     for requirement in requirements:
-        counts = candidates.counts(points)
-        binomial = Binomial.of_counts(partial(_share, requirement.metric), counts, squares.counts(points))
+        binomial = steps.binomial(partial(_share, requirement.metric), candidates.beta)
         whole = candidates.positives + candidates.negatives if requirement.metric.is_amount else 1
         safe &= _shown(requirement, binomial, whole, sides, tail / len(requirements))
     return points[safe]
@@ -139,7 +181,7 @@ def _shown(
     """Fixed-sequence testing: start where the requirement is easiest, and stop at the first failure.
 
     Picking any threshold that passes its own test would be a search for luck. An order fixed in advance is not.
-    `whole` turns the share that is tested into what the requirement limits.
+    `whole` turns the share that is tested into what the requirement limits. `sides` counts the positives and negatives.
     """
 
     def passes(part: Binomial, level: float) -> Bools:
@@ -160,7 +202,8 @@ def _shown(
         limit = requirement.limit if requirement.is_floor else 1 - requirement.limit
         fewest = ceil(log(tail) / log(limit)) if 0 < limit < 1 else 1
         quarter = sides[requirement.metric.among == "cleared"] / 4
-        order = order[np.maximum.accumulate(trials[order] >= max(fewest, quarter) - 1e-9)]
+        enough = trials >= np.maximum(fewest * binomial.dependence.ceiling, quarter) - 1e-9
+        order = order[np.maximum.accumulate(enough[order])]
     shown[order] = np.logical_and.accumulate(passes(binomial[order], tail))
     return shown
 

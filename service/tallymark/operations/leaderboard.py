@@ -22,7 +22,7 @@ from tallymark.errors import InputError, Note, Notes, listing, quote
 from tallymark.limits import Limits
 from tallymark.operations.scorecards import Scribe, display_names, envelope, four_counts, intervals, numbers
 from tallymark.operations.select_metrics import make_plan, named_metrics, obstacle
-from tallymark.operations.warnings import cautions, uneven_weights
+from tallymark.operations.warnings import cautions, thin_evidence
 from tallymark.operations.work import check_work, work, work_of_pairs
 from tallymark.schemas.options import LeaderboardOptions
 from tallymark.schemas.results import Leaderboard, ModelPair
@@ -70,7 +70,7 @@ def leaderboard(columns: Columns, options: LeaderboardOptions, limits: Limits) -
         }
         for model, loss, card in zip(rows.models, losses, cards, strict=True)
     ]
-    notes = scribe.notes() | _cautions(views, alone) | uneven_weights(rows)
+    notes = scribe.notes() | _cautions(views, alone) | thin_evidence(rows)
     thresholds = {model.threshold for model in rows.models} - {None}
     return Leaderboard.model_validate(
         {

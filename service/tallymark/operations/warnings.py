@@ -7,9 +7,12 @@ from tallymark.core.estimates import Estimates
 from tallymark.core.evaluation import View
 from tallymark.core.metrics import METRICS, Named
 from tallymark.core.rows import Rows
+from tallymark.core.uncertainty.bounds import Spread
+from tallymark.core.uncertainty.groups import FEWEST_GROUPS, too_few
 from tallymark.errors import Note, Notes, listing, quote
 
 _FEW_EFFECTIVE_ROWS = 100
+_NOTABLE_BIAS = 0.01
 
 
 def misleading_accuracy(view: View, rows: Rows) -> Notes:
@@ -43,7 +46,23 @@ def reversed_scores(estimates: Estimates, rows: Rows) -> Notes:
     }
 
 
-def uneven_weights(rows: Rows) -> Notes:
+def thin_evidence(rows: Rows) -> Notes:
+    """For any result that has intervals."""
+    return _few_groups(rows) | _uneven_weights(rows)
+
+
+def _few_groups(rows: Rows) -> Notes:
+    thin = [] if rows.group is None else [value for by in rows.slices for value, part in rows.by(by) if too_few(part)]
+    if not thin and not too_few(rows):
+        return {}
+    subject = "The rows are" if too_few(rows) else f"The rows of the slices {listing(thin)} are"
+    return {
+        "few_groups": f"{subject} in fewer than {FEWEST_GROUPS} groups, or mostly in one, which cannot show how groups "
+        "differ. Do not rely on their intervals. No check with confidence can pass on them."
+    }
+
+
+def _uneven_weights(rows: Rows) -> Notes:
     if rows.weight is None:
         return {}
     effective = divide(rows.support**2, rows.by_class(rows.square))
@@ -53,7 +72,19 @@ def uneven_weights(rows: Rows) -> Notes:
     label = thin[effective[thin].argmin()]
     return {
         "small_effective_sample": f"With these weights, the class {quote(rows.classes[label])} counts as only "
-        f"{effective[label]:.0f} rows. Intervals may be too narrow, because a few heavy rows decide them."
+        f"{effective[label]:.0f} rows. Intervals cannot allow for heavier rows than any that were seen."
+    }
+
+
+def small_classes(estimates: Estimates) -> Notes:
+    estimate = estimates.get(Named(METRICS["f1"], "macro"))
+    if estimate is None or not isinstance(spread := estimate.uncertainty, Spread):
+        return {}
+    if not -spread.guard.bias > max(_NOTABLE_BIAS, np.sqrt(spread.variance) / 2):
+        return {}
+    return {
+        "small_classes": f"Many classes have few rows, which pulls f1_macro down by roughly {-spread.guard.bias:.2f}. "
+        "Its interval allows for that. Compare it only with values from test sets of the same size."
     }
 
 
@@ -61,5 +92,6 @@ def cautions(view: View, rows: Rows, *, intervals: bool) -> Notes:
     return (
         misleading_accuracy(view, rows)
         | reversed_scores(view.estimates, rows)
-        | (uneven_weights(rows) if intervals else {})
+        | small_classes(view.estimates)
+        | (thin_evidence(rows) if intervals else {})
     )

@@ -166,7 +166,9 @@ class MetricOptions(Options):
         0, description="The value of 0/0. With null it is also left out of averages."
     )
     confidence: Confidence | None = Field(None, description="Turns on intervals at this level, such as 0.95.")
-    seed: int = Field(0, ge=0, le=2**53, description="Seeds the bootstrap.")
+    seed: int = Field(
+        0, ge=0, le=2**53, description="Seeds the draws behind a sweep's expected and a leaderboard's pairs."
+    )
 
     @property
     def reads_scores(self) -> bool:

@@ -1,8 +1,8 @@
 """Each class's rows by their outcome, summed so that the noise of any per-class value costs nothing more per row."""
 
+from collections.abc import Callable
 from functools import cached_property
 from itertools import combinations_with_replacement
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,9 +10,6 @@ from tallymark.core.arrays import Floats, Ints, divide, sum_by
 from tallymark.core.rows import Answers, LabelSets
 from tallymark.core.uncertainty.groups import INDEPENDENT, Dependence
 from tallymark.core.uncertainty.sample import Noise, Sample
-
-if TYPE_CHECKING:
-    pass
 
 
 class Outcomes:
@@ -74,10 +71,18 @@ class Outcomes:
         cubes = _by_class(self.square * squared, slopes * np.nan_to_num(divide(self.square, self.mass)))
         dependence = INDEPENDENT
         if self.sample.groups is not None:
-            concentration = self.squared(divide(squared, _by_class(self.mass, squared)))
-            ceiling = divide(self.squared(np.sign(involved)), _by_class(self.square, np.sign(involved)))
-            dependence = Dependence.of(self.squared(slopes), variance, concentration, ceiling)
+            dependence = dependence_of(self.squared, self.mass, self.square, slopes, involved)
         return Noise(variance, np.nan_to_num(divide(cubes, variance)), dependence, self.sample.heavy)
+
+
+def dependence_of(
+    in_groups: Callable[[Floats], Floats], mass: Floats, square: Floats, slopes: Floats, involved: Floats
+) -> Dependence:
+    """The arrays have one row an outcome. `in_groups` sums amounts within each group, squares them, and sums those."""
+    squared, counted = slopes * slopes, np.sign(involved)
+    concentration = in_groups(divide(squared, _by_class(mass, squared)))
+    ceiling = divide(in_groups(counted), _by_class(square, counted))
+    return Dependence.of(in_groups(slopes), _by_class(square, squared), concentration, ceiling)
 
 
 def _by_class(amounts: Floats, factors: Floats) -> Floats:

@@ -9,6 +9,7 @@ from tallymark.core.estimates import Plan
 from tallymark.core.evaluation import View, evaluate
 from tallymark.core.metrics import CHECKABLE
 from tallymark.core.rows import Rows
+from tallymark.core.uncertainty.groups import too_few
 from tallymark.errors import Note, Notes, listing, quote, suggestion
 from tallymark.limits import Limits
 from tallymark.operations.compare import require_baseline, two_models
@@ -30,7 +31,9 @@ def gate(columns: Columns, options: GateOptions, limits: Limits) -> Gate:
     evidence = Evidence(rows, checks, options, limits, rounded=columns.rounded)
     skipped = {key for key, part in evidence.parts.items() if key is not None and part.total < options.min_support}
     family = sum(item.slice not in skipped and item.check.name not in SIZES for item in items)
-    judge = Judge(options.confidence, family, rows.total)
+    judge = Judge(options.confidence, family, rows.total, grouped=rows.group is not None)
+    judged_parts = {item.slice for item in items if item.check.name not in SIZES} - skipped
+    thin = {key for key in judged_parts if options.confidence is not None and too_few(evidence.parts[key])}
 
     def outcome(item: Item) -> dict[str, Any]:
         subject = _subject(item, rows)
@@ -39,7 +42,8 @@ def gate(columns: Columns, options: GateOptions, limits: Limits) -> Gate:
             return {"verdict": "skipped", "value": None, "reason": reason}
         if item.check.name in SIZES:
             return judge.size(item.check, subject, evidence.size(item))
-        found = judge.metric(item.check, subject, evidence.estimate(item), evidence.rounding_error(item))
+        estimate, rounding_error = evidence.estimate(item), evidence.rounding_error(item)
+        found = judge.metric(item.check, subject, estimate, rounding_error, few_groups=item.slice in thin)
         if len(both := evidence.both_values(item)) == 2:
             found["reason"] += both_in_words(*both.values())
         return found | both
@@ -51,7 +55,10 @@ def gate(columns: Columns, options: GateOptions, limits: Limits) -> Gate:
         for reason in _unchecked(check, prepared, skipped, options)
     ]
     verdicts = {result.verdict for result in results}
-    unsettled = options.on_inconclusive or "inconclusive"
+    # Too few groups could not have shown a failure either, so their silence is never taken for a pass.
+    unsettled = (
+        "inconclusive" if thin and options.on_inconclusive == "pass" else options.on_inconclusive or "inconclusive"
+    )
     verdict = "fail" if "fail" in verdicts else unsettled if "inconclusive" in verdicts else "pass"
     notes = evidence.notes() | _notes(items, results, options)
     judged = Gate.model_validate(

@@ -12,7 +12,7 @@ from tallymark.core.rows import Rows
 from tallymark.errors import Notes
 from tallymark.limits import Limits
 from tallymark.operations.select_metrics import named_metrics, obstacle, plan_of
-from tallymark.operations.warnings import cautions, uneven_weights
+from tallymark.operations.warnings import cautions, thin_evidence
 from tallymark.operations.work import check_work, work
 from tallymark.schemas.checks import SIZES, Check
 from tallymark.schemas.options import GateOptions
@@ -58,7 +58,8 @@ class Evidence:
                 if error := obstacle(named(check.name, rows.task).metric, models, options):
                     raise check.refuse(error.detail, error.code, error.options)
             plan = plan_of(named_metrics([check.name for check in group], rows), options, intervals=True)
-            self._plans[by, delta] = replace(plan, averages=any(CHECKABLE[check.name].average for check in group))
+            wanted = frozenset(named(check.name, rows.task) for check in group)
+            self._plans[by, delta] = replace(plan, averages=any(name.average for name in wanted), wanted=wanted)
             groups = [] if by is None else [len(rows.slices[by].values)]
             total += work(models, plan, groups)
         check_work(total, limits)
@@ -102,7 +103,7 @@ class Evidence:
 
     def notes(self) -> Notes:
         rows, whole = self.parts[None], self._views.get((None, False))
-        found = uneven_weights(rows) | ({} if whole is None else cautions(whole[0], rows, intervals=False))
+        found = thin_evidence(rows) | ({} if whole is None else cautions(whole[0], rows, intervals=False))
         if self._stood_in:
             found["undefined_metric"] = (
                 f"Some of the values in {', '.join(self._stood_in)} divide by zero. They count as zero_division says."

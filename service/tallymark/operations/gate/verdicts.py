@@ -1,18 +1,22 @@
 """One check against one value: pass, fail or inconclusive, with the reason in plain words."""
 
 from dataclasses import dataclass, replace
-from math import ceil, floor, isfinite, log10
+from math import ceil, floor, isclose, isfinite, log10
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
 from tallymark.core.estimates import Estimate
 from tallymark.core.uncertainty.bounds import Uncertainty
+from tallymark.core.uncertainty.groups import z_of
 from tallymark.schemas.checks import Check
 from tallymark.schemas.results import Interval
 
 SHOWN_CONFIDENCE = 0.95
 _MOST_GROWTH = 1e6
+# How often as many rows as `rows_needed` should settle a check.
+_POWER = 0.8
 _WORDS = {">=": "at least", ">": "above", "<=": "at most", "<": "below"}
 
 
@@ -22,13 +26,23 @@ class Judge:
     # How many values are being judged. Any one of them can fail the gate, so they share the chance of a false alarm.
     family: int
     rows: int
+    grouped: bool
 
     def size(self, check: Check, subject: str, value: float) -> dict[str, Any]:
         """A number of rows is a fact about the data, with no noise to allow for."""
         return self._observed(check, f"{subject} is {value:,.12g}", value)
 
-    def metric(self, check: Check, subject: str, estimate: Estimate, rounding_error: float) -> dict[str, Any]:
+    def metric(
+        self, check: Check, subject: str, estimate: Estimate, rounding_error: float, *, few_groups: bool
+    ) -> dict[str, Any]:
         found = self._as_given(check, subject, estimate)
+        if few_groups and found["value"] is not None:
+            said = f"{subject} is {_beside(found['value'], check.limit)}, but the groups are too few to say how surely."
+            return {
+                "verdict": "inconclusive",
+                "value": found["value"],
+                "reason": f"{said} It must be {_wanted(check)}.",
+            }
         shifted = (replace(check, limit=check.limit + side * rounding_error) for side in (-1, 1) if rounding_error)
         if found["verdict"] != "inconclusive" and any(
             self._as_given(each, subject, estimate)["verdict"] != found["verdict"] for each in shifted
@@ -56,7 +70,7 @@ class Judge:
         if check.holds(worst):
             reason = f"{said}, and with {level} {ends[0]} {_beside(worst, check.limit)}. It must be {_wanted(check)}."
             return {**found, "verdict": "pass", "reason": reason}
-        if not check.holds(best) and self._fails(check, estimate.uncertainty, tail):
+        if not check.holds(best) and _fails(check, estimate.uncertainty, tail / self.family):
             reason = f"{said}, and with {level} {ends[1]} {_beside(best, check.limit)}. It must be {_wanted(check)}."
             return {**found, "verdict": "fail", "reason": reason}
         span = " to ".join(_beside(end, check.limit) for end in (interval.low, interval.high))
@@ -64,11 +78,12 @@ class Judge:
         if not check.holds(best):
             reason += f" Among {self.family:,} checks, one may miss by this much by chance."
         needed = self._rows_needed(check, estimate.uncertainty, tail)
-        reason += (
-            f" About {needed:,} rows in all would settle it."
-            if needed
-            else " More rows like these would not settle it."
-        )
+        if needed:
+            reason += f" About {needed:,} rows in all{', in groups like these,' * self.grouped} should settle it."
+        elif isclose(value, check.limit, abs_tol=1e-15):
+            reason += " It is at the limit, so more rows like these would not settle it."
+        else:
+            reason += " It would take over a million times as many rows to settle it."
         return {**found, "verdict": "inconclusive", "reason": reason, "rows_needed": needed}
 
     def _observed(self, check: Check, said: str, value: float) -> dict[str, Any]:
@@ -76,24 +91,26 @@ class Judge:
         reason = f"{said}, which is {'' if holds else 'not '}{_wanted(check)}."
         return {"verdict": "pass" if holds else "fail", "value": value, "reason": reason}
 
-    def _fails(self, check: Check, uncertainty: Uncertainty, tail: float, growth: Any = 1.0) -> Any:
-        bounds = uncertainty.bounds(tail / self.family, strict=True, growth=growth)
-        return ~np.asarray(check.holds(bounds.high if check.is_floor else bounds.low))
-
     def _rows_needed(self, check: Check, uncertainty: Uncertainty, tail: float) -> int | None:
-        """Supposing that further rows are like these."""
+        """Supposing that further rows are like these. They will not be exactly so, and the bounds leave room for it."""
+        to_pass, to_fail = (NormalDist().cdf(z_of(_POWER) - z_of(each)) for each in (tail, tail / self.family))
         too_few, enough = 1.0, _MOST_GROWTH
         for _ in range(2):
             growths = np.geomspace(too_few, enough, 20)
-            bounds = uncertainty.bounds(tail, strict=True, growth=growths[1:])
+            bounds = uncertainty.bounds(to_pass, strict=True, growth=growths[1:])
             settled = check.holds(bounds.low if check.is_floor else bounds.high)
-            settled |= self._fails(check, uncertainty, tail, growths[1:])
+            settled |= _fails(check, uncertainty, to_fail, growths[1:])
             if not settled.any():
                 return None
             too_few, enough = growths[settled.argmax() :][:2]
         rows = self.rows * enough
         unit: int = 10 ** max(0, floor(log10(rows)) - 1)
         return ceil(rows / unit) * unit
+
+
+def _fails(check: Check, uncertainty: Uncertainty, tail: float, growth: Any = 1.0) -> Any:
+    bounds = uncertainty.bounds(tail, strict=True, growth=growth)
+    return ~np.asarray(check.holds(bounds.high if check.is_floor else bounds.low))
 
 
 def _interval(uncertainty: Uncertainty | None, tail: float, *, strict: bool) -> Interval | None:

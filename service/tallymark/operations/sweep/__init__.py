@@ -17,7 +17,7 @@ from tallymark.limits import Limits
 from tallymark.operations.scorecards import Scribe, amounts, calibration_bins, display_names, envelope
 from tallymark.operations.select_metrics import asked_by_default, named_metrics, obstacle, plan_of
 from tallymark.operations.sweep.select_threshold import Chooser
-from tallymark.operations.warnings import reversed_scores, uneven_weights
+from tallymark.operations.warnings import reversed_scores, thin_evidence
 from tallymark.operations.work import check_work, work
 from tallymark.schemas.options import SweepOptions
 from tallymark.schemas.results import Sweep
@@ -54,7 +54,7 @@ def sweep(columns: Columns, options: SweepOptions, limits: Limits) -> Sweep:
         scribe.notes()
         | chooser.notes()
         | reversed_scores(estimates, rows)
-        | (uneven_weights(rows) if plan.intervals else {})
+        | (thin_evidence(rows) if plan.intervals else {})
     )
     return Sweep.model_validate(
         {**envelope(prepared, notes), **top, "confidence": options.confidence, "objective": chooser.objective.name}

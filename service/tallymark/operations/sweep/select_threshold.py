@@ -6,11 +6,9 @@ from typing import Any
 import numpy as np
 
 from tallymark.core.arrays import Floats
-from tallymark.core.cells import Cells, Counter
-from tallymark.core.counts import Counts
 from tallymark.core.curves import Curve, rank
-from tallymark.core.estimates import Estimate, Plan, estimates_of, filled
-from tallymark.core.from_counts import from_counts
+from tallymark.core.estimates import Plan, estimates_of, filled
+from tallymark.core.evaluation import evaluate
 from tallymark.core.from_scores import class_scores
 from tallymark.core.metrics import CHECKABLE, METRICS, Named
 from tallymark.core.metrics.definition import Metric
@@ -21,10 +19,13 @@ from tallymark.core.thresholds import (
     Requirement,
     best_point,
     can_be_shown_safe,
+    expected_at,
     parts_at,
     points_to_show,
     safe_points,
 )
+from tallymark.core.uncertainty.groups import too_few
+from tallymark.core.uncertainty.of_thresholds import against_the_rest, cut_at
 from tallymark.errors import InputError, listing, quote, suggestion
 from tallymark.limits import Limits
 from tallymark.operations.scorecards import Scribe, four_counts, numbers
@@ -78,19 +79,25 @@ class Chooser:
         scales = raw.scales_for(self.options.prevalence)
         candidates = Candidates.on(raw.scaled(*scales), self.grid, self.plan.beta)
         candidates = replace(candidates, costs=self.rows.costs, multiplied=self._multiplied(label, scales))
-        squares = None if self.options.confidence is None else self._squares(label, raw, scales)
+        # All that is uncertain is worked out from the rows, with their weights and groups.
+        binary = None
+        if self.options.confidence is not None:
+            scores = class_scores(self.rows.models[0], label)
+            binary = against_the_rest(self.rows, scores, is_class(self.rows.truth, label), scales)
         chosen = {"best": best_point(candidates, self.objective, self.requirements)}
         if chosen["best"] is None:
             self.infeasible.append(self.rows.classes[label])
         elif self.grid is None and self._beaten_by_no_flags(candidates, chosen["best"]):
             self.better_unflagged.append(self.rows.classes[label])
-        if squares is not None and self.requirements:
-            chosen["safe"] = self._safe(candidates, squares, raw)
+        if binary is not None and self.requirements:
+            chosen["safe"] = self._safe(candidates, binary)
             if chosen["safe"] is None:
                 self.unsafe.append(self.rows.classes[label])
         found: dict[str, Any] = {
-            key: None if point is None else self._point(candidates, squares, point) for key, point in chosen.items()
+            key: None if point is None else self._point(candidates, binary, point) for key, point in chosen.items()
         }
+        if binary is not None and chosen["best"] is not None:
+            found["best"]["expected"] = self._expected(candidates, binary, chosen["best"])
         return found | {"curve": self._curve(candidates, [point for point in chosen.values() if point is not None])}
 
     def _beaten_by_no_flags(self, candidates: Candidates, best: int) -> bool:
@@ -106,46 +113,31 @@ class Chooser:
         curve = rank(class_scores(rows.models[0], label), positive, mass)
         return Candidates.on(curve.scaled(*scales), self.grid, self.plan.beta)
 
-    def _squares(self, label: int, raw: Curve, scales: tuple[float, float]) -> Candidates:
-        rows = self.rows
-        if rows.weight is not None:
-            raw = rank(class_scores(rows.models[0], label), is_class(rows.truth, label), rows.square)
-        return Candidates.on(raw.scaled(scales[0] ** 2, scales[1] ** 2), self.grid, self.plan.beta)
-
-    def _safe(self, candidates: Candidates, squares: Candidates, raw: Curve) -> int | None:
-        if not all(can_be_shown_safe(each.metric) for each in self.requirements):
+    def _safe(self, candidates: Candidates, binary: Rows) -> int | None:
+        if too_few(binary) or not all(can_be_shown_safe(each.metric) for each in self.requirements):
             return None
         assert self.options.confidence is not None
-        share = float(raw.positives / (raw.positives + raw.negatives))
-        sides = self.rows.total * share, self.rows.total * (1 - share)
-        points = safe_points(candidates, squares, sides, self.requirements, 1 - self.options.confidence)
+        points = safe_points(candidates, binary, self.requirements, 1 - self.options.confidence)
         return best_point(candidates, self.objective, self.requirements, points)
 
-    def _point(self, candidates: Candidates, squares: Candidates | None, point: int) -> dict[str, Any]:
-        counts = candidates.counts(point)
-        found = {
-            "threshold": candidates.thresholds[point],
-            **four_counts(counts, whole=self.whole),
-            "metrics": {},
-            "intervals": {},
-        }
-        for metric, estimate in zip(
-            self.at_point, self._estimates(counts, None if squares is None else squares.counts(point)), strict=True
-        ):
+    def _expected(self, candidates: Candidates, binary: Rows, best: int) -> dict[str, float | None]:
+        metrics = [*self.at_point, *([] if self.rows.costs is None else [cost])]
+        found = expected_at(best, candidates, binary, self.objective, self.requirements, metrics, self.options.seed)
+        return dict(zip((metric.name for metric in metrics), numbers(np.array(found)), strict=True))
+
+    def _point(self, candidates: Candidates, binary: Rows | None, point: int) -> dict[str, Any]:
+        counts, threshold = candidates.counts(point), candidates.thresholds[point]
+        found = {"threshold": threshold, **four_counts(counts, whole=self.whole), "metrics": {}, "intervals": {}}
+        if binary is None:
+            each = [estimates_of(Named(one), [parts_at(one, counts).value], self.plan)[0] for one in self.at_point]
+        else:
+            (view,) = evaluate(cut_at(binary, threshold), self.plan.only(self.at_point))
+            each = [view.estimates[Named(metric)][1 if metric.per_class else ()] for metric in self.at_point]
+        for metric, estimate in zip(self.at_point, each, strict=True):
             self.scribe.write(metric.name, estimate, [found])
         if self.rows.costs is not None:
             found["metrics"]["cost"] = float(candidates.values([cost], point)[0])
         return found
-
-    def _estimates(self, counts: Counts, squares: Counts | None) -> list[Estimate]:
-        if squares is None or not self.at_point:
-            return [
-                estimates_of(Named(metric), [parts_at(metric, counts).value], self.plan)[0] for metric in self.at_point
-            ]
-        cells = Cells.binary(counts, squares)
-        counter = Counter(cells.truth, cells.predicted[0], 2, None, self.plan.beta)
-        (found,) = from_counts(cells, [counter], [counter.agreement(cells.mass)], self.plan.only(self.at_point))
-        return [estimate[1] if name.metric.per_class else estimate for name, estimate in found.items()]
 
     def _curve(self, candidates: Candidates, keep: list[int]) -> dict[str, Any]:
         most = len(candidates) if self.grid is not None else min(self.options.max_points, len(candidates))
@@ -188,7 +180,7 @@ class Chooser:
         elif self.unsafe:
             found["no_safe_threshold"] = (
                 f"No threshold for {listing(self.unsafe)} can be shown to meet {wanted} at this confidence. "
-                "That takes more rows or an easier condition."
+                f"That takes more {'rows' if self.rows.group is None else 'groups'} or an easier condition."
             )
         return found
 

@@ -68,7 +68,7 @@ def _point_columns(result: r.Sweep, chosen: Sequence[_Chosen]) -> list[Column]:
         return amount(getattr(each.point, key, None))
 
     def expected(key: str, each: _Chosen) -> Cell:
-        values = getattr(each.point, "expected", None) or {}
+        values = (each.point and each.point.expected) or {}
         return Figure(values[key], style=style_of(key)) if key in values else None
 
     keys = keys_of([each.point for each in chosen if each.point])

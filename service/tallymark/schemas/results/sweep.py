@@ -16,6 +16,9 @@ class OperatingPoint(Shape):
     tn: Amount
     metrics: Values
     intervals: dict[str, Interval]
+    expected: Omitted[Values] = Field(
+        None, description="With confidence, at best: the metrics on new rows, allowing for its being chosen on these."
+    )
 
 
 class CurvePoints(Shape):
