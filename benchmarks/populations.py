@@ -188,7 +188,8 @@ KINDS = {
     ),
     "Rare, confident mistakes": (
         Population("1 in 300", (0.9, 0.1), 2.2, (300, 1_000), blunders=0.003),
-        Population("1 in 1,000", (0.8, 0.2), 1.5, (1_000,), blunders=0.001, seed=8),
+        Population("1 in 1,000", (0.8, 0.2), 1.5, (1_000,), blunders=0.001),
+        Population("1 in 500", (0.7, 0.3), 2.6, (400, 2_000), blunders=0.002, seed=17),
     ),
     "Weights": (
         Population("weights", (0.7, 0.3), 1.5, (30, 100, 1_000), weights=0.7),
@@ -213,7 +214,8 @@ KINDS = {
     ),
     "100 classes of 1, 2 or 5 rows": (
         Population("100 classes", (0.01,) * 100, 3.5, (100, 200, 500), stratified=True),
-        Population("100 classes, weak model", (0.01,) * 100, 2.2, (100, 200, 500), stratified=True, seed=14),
+        Population("100 classes, weak model", (0.01,) * 100, 2.2, (100, 200, 500), stratified=True),
+        Population("150 classes", (1 / 150,) * 150, 2.8, (150, 300, 750), stratified=True, seed=16),
     ),
     "A long tail of classes": (
         Population("100 classes", _tail(100, 1.0), 3.5, (500, 2_000)),

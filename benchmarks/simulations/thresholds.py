@@ -20,6 +20,8 @@ CASES = [
         ("Independent rows", 0, 1_000),
         ("Independent rows", 1, 300),
         ("Independent rows", 6, 3_000),
+        ("Independent rows", 5, 100),
+        ("Rare, confident mistakes", 2, 400),
         ("Weights", 1, 1_000),
         ("Weights", 3, 300),
         ("Groups", 0, 30),
@@ -45,7 +47,7 @@ def simulate(population: Population, size: int, trials: int) -> list[str]:
         sample.pop("baseline_score")
         for metric, floor, objective in CONDITIONS:
             options = {"metrics": [metric], "objective": objective, "require": [f"{metric} >= {floor}"]}
-            sweep = tallymark.sweep(**sample, **options, confidence=0.95, max_points=2)
+            sweep = tallymark.sweep(**sample, **options, confidence=0.95, max_points=3)
             for outcomes, point in ((best, sweep.best), (safe, sweep.safe)):
                 outcomes[metric].append(point is not None and truth_at(point, metric) < floor)
             found[metric].append(sweep.safe is not None)

@@ -11,6 +11,7 @@ import httpx
 from pydantic import ValidationError
 
 from tallymark import operations
+from tallymark.columns import Columns
 from tallymark.columns.models import split_models
 from tallymark.errors import Fault, InputError, TallymarkError
 from tallymark.limits import Limits
@@ -126,7 +127,8 @@ def _parts(request: Request) -> list[tuple[str, Any]]:
     from tallymark.columns.to_arrow import to_arrow
 
     options = request.model_dump(include=set(request.kind.options.model_fields), exclude_unset=True)
-    columns, models = request.columns, []
+    columns = request.columns
+    models: list[Columns] = []
     if isinstance(request, LeaderboardOptions):
         columns, models, about = split_models(columns)
         options |= about

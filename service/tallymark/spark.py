@@ -118,7 +118,7 @@ def _collect(cells: DataFrame) -> pa.Table:
     if hasattr(cells, "toArrow"):
         return cells.toArrow()
     # Spark 3.5 has only the private method that toArrow later wrapped.
-    batches = cells._collect_as_arrow()
+    batches = cells._collect_as_arrow()  # type: ignore[operator]
     return pa.Table.from_batches(batches) if batches else pa.table({})
 
 

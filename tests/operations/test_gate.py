@@ -1,5 +1,6 @@
+import numpy as np
 import pytest
-from scipy.stats import binomtest
+from scipy.stats import binom, binomtest
 
 from tests.operations.strategies import close, codes, counted
 
@@ -54,11 +55,22 @@ def test_with_confidence_the_exact_binomial_test_decides(api, found):
     assert result["verdict"] == ("pass" if above else "fail" if below else "inconclusive")
 
 
-def test_rows_needed_is_enough_and_not_far_more(api):
-    (check,) = api.ask("gate", **PERFECT, checks=["recall >= 0.95"], confidence=0.95)["checks"]
-    # 0.95 ** 59 is the first power under 0.05, and half of the rows are positives.
-    assert check["verdict"] == "inconclusive"
-    assert 118 <= check["rows_needed"] <= 130
+@pytest.mark.parametrize("limit", [0.77, 0.83])
+def test_rows_needed_settles_a_check_four_times_in_five(api, limit):
+    body = counted((1, 1, 80), (1, 0, 20))
+    (check,) = api.ask("gate", **body, checks=[f"accuracy >= {limit}"], confidence=0.95)["checks"]
+    rows = check["rows_needed"]
+    right = np.arange(rows + 1)
+    settled = (binom.sf(right - 1, rows, limit) <= 0.05) | (binom.cdf(right, rows, limit) <= 0.05)
+    assert 0.78 <= binom.pmf(right, rows, 0.8)[settled].sum() <= 0.88
+
+
+@pytest.mark.parametrize(("check", "hopeless"), [("accuracy >= 0.8", True), ("recall_macro >= 0.3", False)])
+def test_more_rows_are_called_useless_only_at_the_limit(api, check, hopeless):
+    body = counted((1, 1, 8), (1, 0, 2)) | {"labels": [0, 1]}
+    (found,) = api.ask("gate", **body, checks=[check], confidence=0.95)["checks"]
+    assert (found["verdict"], "would not settle" in found["reason"]) == ("inconclusive", hopeless)
+    assert ("rows_needed" in found) != hopeless
 
 
 @pytest.mark.parametrize(

@@ -25,6 +25,7 @@ def predictions(rows=600, seed=0, decimals=2):
             "baseline_score": baseline.round(decimals),
             "region": random.choice(["EU", "NA", ""], rows),
             "weight": random.gamma(2, 1, rows) * (random.random(rows) < 0.95),
+            "patient": (score.argsort().argsort() + random.integers(0, 60, rows)) // 15,
         }
     )
 

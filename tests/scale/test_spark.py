@@ -98,6 +98,13 @@ def test_weights_slices_and_the_baseline_match_the_rows(frame_of, tally, server)
         assert plain(client.compare(counts, slices=["region"])) == expected
 
 
+def test_groups_and_the_heaviest_weight_give_the_verdict_of_the_rows(frame_of, tally):
+    rows, columns = predictions(3000, decimals=1), {"sample_weight": "weight", "group": "patient"}
+    options = {"checks": ["recall >= 0.5", "delta(roc_auc) > 0"], "confidence": 0.95}
+    expected = approximately(tallymark.gate(rows, **columns, **options))
+    assert plain(tallymark.gate(tally(frame_of(rows), **columns), **options)) == expected
+
+
 def test_labels_and_missing_values_match_the_local_path(both):
     rows = pa.table(
         {

@@ -35,6 +35,8 @@ def test_two_rows_a_group_carry_the_weights():
     assert len(counted) <= 12 * 3 + 3
     expected = tallymark.report(rows, sample_weight="weight", **OPTIONS)
     assert plain(tallymark.report(counted, **OPTIONS)) == approximately(expected)
+    gate = {"checks": "recall >= 0.5", "confidence": 0.95, "missing": "drop"}
+    assert plain(tallymark.gate(counted, **gate)) == approximately(tallymark.gate(rows, sample_weight="weight", **gate))
 
 
 def test_scores_are_rounded_bit_for_bit():

@@ -148,17 +148,17 @@ def test_standard_input_streams_too(shell, either_way, monkeypatch):
 _SIGNALLED = """
 import os, sys
 from tallymark.cli import main, tally_files
-from tallymark.columns import assemble
+from tallymark.columns import tables
 number, step = int(sys.argv.pop()), sys.argv.pop()
-open_table = assemble.open_table
-def reading(shard, *more):
+open_table = tables.open_table
+def reading(shard, *more, **named):
     if step == "reading" and shard.name.endswith("1.csv"):
         os.kill(os.getpid(), number)
-    return open_table(shard, *more)
+    return open_table(shard, *more, **named)
 def writing(cells, file):
     file.write(b"half")
     os.kill(os.getpid(), number)
-assemble.open_table, tally_files.WRITERS[".csv"] = reading, writing
+tables.open_table, tally_files.WRITERS[".csv"] = reading, writing
 main()
 """
 

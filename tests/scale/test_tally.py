@@ -40,7 +40,9 @@ def tally_each(shell, tables, flags="", suffix="parquet"):
 
 
 @pytest.mark.parametrize("suffix", ["parquet", "csv"])
-@pytest.mark.parametrize("weights", ["", "--sample-weight weight"], ids=["plain", "weighted"])
+@pytest.mark.parametrize(
+    "weights", ["", "--sample-weight weight", "--group patient", "--group patient --sample-weight weight"]
+)
 def test_tallies_of_shards_equal_the_whole(shell, suffix, weights):
     rows = predictions(decimals=1)
     tallies = tally_each(shell, shards_of(rows, 3), f"--slices region {weights}", suffix)

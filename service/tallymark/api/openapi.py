@@ -90,7 +90,7 @@ def _plain(schema: Json, own_name: str = "") -> Json:
         schema["anyOf"] = [_plain(each) for each in schema["anyOf"]]
         # Some generators fail on anyOf with null, and none on a list of types.
         if schema["anyOf"][1:] == [_NULL] and "type" in (inner := schema["anyOf"][0]):
-            return _without(schema, "anyOf") | inner | {"type": [inner["type"], "null"]}
+            return {**_without(schema, "anyOf"), **inner, "type": [inner["type"], "null"]}
     # Without a format, generators take numbers for 32 bits, which would round thresholds.
     precision = {"number": {"format": "double"}, "integer": {"format": "int64"}}
     return precision.get(str(schema.get("type")), {}) | schema
@@ -182,7 +182,7 @@ def refusals(*statuses: int) -> dict[int | str, Json]:
 
 
 def responses_of(kind: Kind) -> dict[int | str, Json]:
-    forms = {"content": {MEDIA_TYPES[form]: {} for form in forms_of(kind)}}
+    forms: Json = {"content": {MEDIA_TYPES[form]: {} for form in forms_of(kind)}}
     result = {"description": "The result, in the form that format or Accept asks for.", **forms}
     failed = {"description": "With fail_http, a result whose verdict is not pass.", "model": Gate, **forms}
     return {200: result, **({409: failed} if kind.result is Gate else {}), **refusals(*_REFUSALS)}

@@ -5,6 +5,7 @@ from hashlib import sha256
 from hmac import compare_digest
 
 from fastapi import APIRouter, Depends, Request, Response
+from fastapi.requests import HTTPConnection
 from fastapi.responses import PlainTextResponse
 from fastapi.security import HTTPBearer
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
@@ -29,7 +30,7 @@ class Status(BaseModel):
 class TokenCheck(HTTPBearer):
     """Runs before the body is read."""
 
-    async def __call__(self, request: Request) -> None:
+    async def __call__(self, request: HTTPConnection) -> None:
         if (token := request.app.state.settings.token) is None:
             return
         sent = await super().__call__(request)

@@ -26,7 +26,12 @@ OPTION_NAMES = tuple(dict.fromkeys(key for kind in KINDS.values() for key in kin
 # Lists of classes can be too long to type, so each of these has a second flag that names a file.
 _IN_FILES = ("labels", "target_names", "score_labels")
 # A flag is listed under the first of these models that has it, and otherwise under Evaluation.
-_PANELS = {ColumnNames: "Columns", Options: "Labels and scores", Reading: "Reading files", Output: "Output"}
+_PANELS: dict[type[Strict], str] = {
+    ColumnNames: "Columns",
+    Options: "Labels and scores",
+    Reading: "Reading files",
+    Output: "Output",
+}
 # Typer prints the flags that have no panel first, and then the panels in the order of their flags.
 _ORDER = (None, "More files", "Evaluation", *_PANELS.values(), "Server")
 

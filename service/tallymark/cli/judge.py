@@ -4,7 +4,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -45,9 +45,11 @@ _TOKEN = typer.Option(metavar="TEXT", envvar=f"{ENV_PREFIX}TOKEN", help="Its bea
 
 def command_for(kind: Kind) -> Command:
     ranks = "models" in kind.roles
+    # To Typer, three dots mean required. A leaderboard's models may all come from --model.
+    no_files: Any = None if ranks else ...
 
     def command(
-        files: Annotated[list[str] | None, _FILES] = None if ranks else ...,
+        files: Annotated[list[str] | None, _FILES] = no_files,
         *,
         truth: Annotated[list[str] | None, TRUTH] = None,
         baseline: Annotated[list[str] | None, BASELINE] = None,

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -59,9 +59,12 @@ def read_tables(
     return _joined(spec, read, limits)
 
 
+_File = TypeVar("_File", bound=Source)
+
+
 def rows_beside_models(
-    parts: Mapping[str, Sequence[Source]], files: Sequence[tuple[str, Sequence[Source]]]
-) -> Sequence[Source]:
+    parts: Mapping[str, Sequence[_File]], files: Sequence[tuple[str, Sequence[_File]]]
+) -> Sequence[_File]:
     """The tables with the truth and all else about the rows. Failing any other, the first model's must have it."""
     if parts.get(PREDICTIONS) and parts.get("truth"):
         raise InputError("conflicting_option", "Beside the files of the models, send one table of the truth, not two.")

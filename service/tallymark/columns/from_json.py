@@ -84,7 +84,7 @@ def _read_numbers(array: memoryview, builder: LabelBuilder | NumberBuilder) -> i
         end = cut.end() if cut else len(array)
         if end - start > _WINDOW + builder.budget.limits.max_value_bytes:
             break
-        kind = "i" if isinstance(builder, LabelBuilder) else "d"
+        kind: Literal["i", "d"] = "i" if isinstance(builder, LabelBuilder) else "d"
         block = _block(b"".join((b"[", array[start : end - 1], b"]")), parser, kind, nested=nested)
         if block is None:
             break

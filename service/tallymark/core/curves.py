@@ -102,7 +102,7 @@ def corners(scores: Floats, positive: Bools) -> Curve:
     left_out[1::2], left_out[2::2] = (ordered.searchsorted(hits[starts], side) for side in ("left", "right"))
     missed[1::2], missed[2::2] = starts, np.append(starts, len(hits))[1:]
     points = np.flatnonzero(left_out != np.append(left_out[1:], len(scores)))[::-1]
-    tp = float(len(hits)) - missed[points]
+    tp = (len(hits) - missed[points]).astype(np.float64)
     return Curve(ordered[left_out[points]], tp, len(scores) - left_out[points] - tp)
 
 

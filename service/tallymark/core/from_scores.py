@@ -40,7 +40,8 @@ Visitor = Callable[[int, Curve], None]
 def class_scores(model: Model, label: int) -> Floats:
     """A binary task's one column ranks the other class in reverse."""
     column = bisect_left(model.scored, label)
-    return model.by_column[column] if label in model.scored[column : column + 1] else -model.by_column[0]
+    scores: Floats = model.by_column[column] if label in model.scored[column : column + 1] else -model.by_column[0]
+    return scores
 
 
 def scored_rows(rows: Rows, model: Model, k: int) -> ScoredRows:

@@ -1,4 +1,4 @@
-"""Choosing a threshold on one class's curve: the best one, what to expect of it, a safe one, and the points worth showing."""
+"""Choosing a threshold on one class's curve: the best, what to expect of it, a safe one, and the points to show."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -20,6 +20,8 @@ from tallymark.core.uncertainty.of_thresholds import DRAWS, Steps
 _SAFE_GRID = 600
 _UNORDERED_GRID = 50
 _RESAMPLED_GRID = 100
+# The peak of a rough curve is a case where the bootstrap falls short. It finds about two thirds of the flattery.
+_FLATTERY_MARGIN = 1.5
 
 
 @dataclass(frozen=True)
@@ -148,7 +150,7 @@ def expected_at(
         strict=True,
     ):
         gains = (chosen_in_draw - best_in_draw) - (at_chosen - at_best)
-        gains = gains[np.isfinite(gains)]
+        gains = _FLATTERY_MARGIN * gains[np.isfinite(gains)]
         found.append(float(np.clip(at_best - gains.sum() / max(len(gains), 1), metric.low, metric.high)))
     return found
 
@@ -158,7 +160,7 @@ def can_be_shown_safe(metric: Metric) -> bool:
 
 
 def safe_points(candidates: Candidates, rows: Rows, requirements: Sequence[Requirement], tail: float) -> Ints:
-    """The points at which all requirements hold in the population, with a chance of at most `tail` that any does not."""
+    """The points where all requirements hold in the population, with a chance of at most `tail` that any does not."""
     points = _spread_over(len(candidates), _SAFE_GRID)
     steps, safe = Steps(rows, candidates.thresholds[points]), np.ones(len(points), dtype=np.bool_)
     negatives, positives = rows.by_class(rows.count).tolist()

@@ -83,7 +83,7 @@ def small_classes(estimates: Estimates) -> Notes:
     if not -spread.guard.bias > max(_NOTABLE_BIAS, np.sqrt(spread.variance) / 2):
         return {}
     return {
-        "small_classes": f"Many classes have few rows, which pulls f1_macro down by roughly {-spread.guard.bias:.2f}. "
+        "small_classes": f"Many classes have few rows, which pulls f1_macro down, by up to {-spread.guard.bias:.2f}. "
         "Its interval allows for that. Compare it only with values from test sets of the same size."
     }
 

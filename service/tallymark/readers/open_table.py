@@ -32,7 +32,8 @@ def open_table(
         # A pipe can be read only once.
         if isinstance(source.data, Path) and not source.data.is_file():
             source = replace(source, data=source.data.read_bytes())
-        source, table = source.read_as(reading), None
+        source = source.read_as(reading)
+        table: Table | None = None
         if may_be_conll and source.format == "csv":
             from tallymark.readers.conll import open_conll
 

@@ -15,7 +15,9 @@ from tallymark.readers.source import ZIP, Source
 from tallymark.schemas.reading import Reading
 
 _PROGRAM = Path(__file__).with_name("workbook_to_text.py")
-_NO_MEMORY = re.compile(r"memory allocation of|MemoryError|capacity overflow|can't start new thread|failed to map")
+_NO_MEMORY = re.compile(
+    r"memory allocation of|MemoryError|capacity overflow|limit exceeded|can't start new thread|failed to map"
+)
 
 
 def open_workbook(source: Source, expected: Expected, reading: Reading, limits: Limits) -> CsvTable:

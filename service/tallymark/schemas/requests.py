@@ -3,7 +3,7 @@
 A column's validator checks the whole array at once, so that pydantic runs nothing per row.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, ClassVar, Self, cast
 
@@ -31,6 +31,7 @@ from tallymark.columns.score_maps import in_order_of
 from tallymark.columns.stray_rows import blamed_on_stray_row
 from tallymark.errors import InputError
 from tallymark.limits import Limits, read_limits
+from tallymark.schemas.checks import Check
 from tallymark.schemas.jobs import KINDS, Kind, Spec
 from tallymark.schemas.options import LABEL_SCHEMA, BaselineOptions, GateOptions, Options, Output
 from tallymark.schemas.roles import ROLES, Holds, Role
@@ -126,7 +127,7 @@ class Request(Options, Output):
         columns = read_cells(with_ids_checked(columns, self), self)
         check_lengths(columns, context.budget.limits)
         check_cells(columns if self.missing == "drop" else columns.without(columns.unused_by(self)), self)
-        checks = self.parsed_checks if isinstance(self, GateOptions) else []
+        checks: Sequence[Check] = self.parsed_checks if isinstance(self, GateOptions) else []
         self._columns = with_buckets_by_key(columns, slices, [check.by for check in checks if check.by])
         return self
 

@@ -17,7 +17,7 @@ def firefox(tmp_path):
     from selenium import webdriver
 
     program, driver = shutil.which("firefox"), shutil.which("geckodriver")
-    assert program and driver, "This test needs firefox and geckodriver on PATH."
+    assert None not in (program, driver), "This test needs firefox and geckodriver on PATH."
     options = webdriver.FirefoxOptions()
     options.add_argument("--headless")
     options.set_preference("browser.download.folderList", 2)

@@ -53,7 +53,7 @@ class Uncertainty:
         def take(part: Any) -> Any:
             if isinstance(part, Noise | Dependence | Guard):
                 return part.at(index)
-            return part[index] if isinstance(part, Uncertainty) or getattr(part, "ndim", 0) else part
+            return part[index] if isinstance(part, Uncertainty) or np.ndim(part) else part
 
         return type(self)(**{name: take(part) for name, part in vars(self).items()})
 

@@ -20,7 +20,6 @@ from tallymark.core.rows import Rows
 from tallymark.core.uncertainty.bounds import Guard
 from tallymark.core.uncertainty.sample import Noise, Sample
 
-TOP = 0.3
 ROC_AUC = METRICS["roc_auc"]
 
 
@@ -140,4 +139,4 @@ def _at_the_top(guard: Guard, curve: Curve, positives: float, negatives: float) 
     # Each positive counts itself in its precision, which flatters it most where few rows are above it.
     own = np.minimum(hit, curve.gained[points])
     others = np.where(flagged > own * (1 + 1e-9), divide(tp - own, flagged - own), 0)
-    return guard._replace(drop=max(guard.drop, TOP * drop), bias=dot(share, tp / flagged - others))
+    return guard._replace(drop=max(guard.drop, drop), bias=dot(share, tp / flagged - others))

@@ -67,8 +67,10 @@ SLOPES: Mapping[str, Callable[[Agreement, Floats], Slope]] = MappingProxyType(
 # The metrics that are a mean over the rows, with each cell's own value.
 MEANS: Mapping[str, Callable[[Counter], Floats]] = MappingProxyType(
     {
-        "accuracy": lambda counter: 1.0 * counter.right,
-        "hamming_loss": lambda counter: counter.share_of_labels_wrong if counter.multilabel else 1.0 - counter.right,
-        "answer_rate": lambda counter: 1.0 * (np.asarray(counter.predicted) < counter.size - 1),
+        "accuracy": lambda counter: counter.right.astype(np.float64),
+        "hamming_loss": lambda counter: (
+            counter.share_of_labels_wrong if counter.multilabel else (~counter.right).astype(np.float64)
+        ),
+        "answer_rate": lambda counter: (np.asarray(counter.predicted) < counter.size - 1).astype(np.float64),
     }
 )

@@ -20,6 +20,10 @@ from tallymark.core.uncertainty.sample import Noise, Sample, largest_by
 
 _TINY = 1e-20
 _KINDS = np.eye(4)[:, :, None]
+# Which of tp, fp, fn and tn are a class's own rows.
+_OWN = np.array([[1.0], [0], [1], [0]])
+# On classes of a few rows the jackknife finds as little as half of the bias.
+_BIAS_MARGIN = 2
 
 
 class Response(NamedTuple):
@@ -31,6 +35,7 @@ class Response(NamedTuple):
     # What each count adds to the value's denominator.
     involved: Floats
     raw: Floats
+    # How far above the truth the value tends to be: if rows were drawn freely, and if so many were drawn of each class.
     bias: Floats
 
 
@@ -38,7 +43,7 @@ def _involved(formula: Callable[[Counts], Any], beta: float) -> Floats:
     """A formula that is no proportion goes by the class's own rows, which are the fewer as a rule."""
     parts = formula(Counts.of(np.eye(4), beta))
     parts = parts.share if isinstance(parts, Total) else parts
-    return (parts.hits + parts.misses if isinstance(parts, Proportion) else np.array([1.0, 0, 1, 0]))[:, None]
+    return (parts.hits + parts.misses)[:, None] if isinstance(parts, Proportion) else _OWN
 
 
 class OneModel:
@@ -81,12 +86,23 @@ class OneModel:
         first, second, third = (Counts.of(each, self.plan.beta) for each in (stepped, lessened, grown))
         return first, second, third
 
+    @cached_property
+    def _thinned(self) -> Counts:
+        """Each class with half a row less of its own, and an imaginary step in their number."""
+        own = _OWN * self._mass
+        half = _or_zero(divide((_OWN * self._square).sum(axis=0), 2 * own.sum(axis=0) ** 2))
+        return Counts.of(self._mass + own * (1j * _TINY - half), self.plan.beta)
+
     def response(self, metric: Metric) -> Response:
         if metric not in self._responses:
             stepped, lessened, grown = self._nearby
             raw, slopes = metric.compute(self.counts).value, self._derivatives(metric.compute, stepped)
             # The jackknife's estimate: the sum of what leaving out each row would do.
-            bias = (self._mass * (slopes - self._derivatives(metric.compute, lessened))).sum(axis=0)
+            free = (self._mass * (slopes - self._derivatives(metric.compute, lessened))).sum(axis=0)
+            # Where each class has a fixed number of rows, the part that comes from that number's varying falls away.
+            with np.errstate(invalid="ignore"):
+                of_size = (_OWN * self._mass * slopes).sum(axis=0) - metric.compute(self._thinned).value.imag / _TINY
+            bias = np.array([free, free - _or_zero(of_size)])
             moves = _or_zero(metric.compute(grown).value - raw)
             self._responses[metric] = Response(slopes, moves, _involved(metric.compute, self.plan.beta), raw, bias)
         return self._responses[metric]
@@ -136,7 +152,7 @@ class OneModel:
     def _by_cell(self, slopes: Floats) -> Floats:
         """Each cell's influence, from that of a tp, fp, fn and tn in each class."""
         cells, places = self._incidence
-        return sum_by(cells, (slopes[:3] - slopes[3]).ravel()[places], len(self.sample.mass)) + slopes[3].sum()
+        return sum_by(cells, (slopes[:3] - slopes[3]).ravel()[places], len(self.sample.mass)) + float(slopes[3].sum())
 
     @cached_property
     def _incidence(self) -> tuple[Any, Any]:
@@ -174,11 +190,13 @@ class OneModel:
         ordered = np.sort(moves)
         drop, rise = -np.minimum(ordered[:, : self.span], 0).sum(), np.maximum(ordered[:, -self.span :], 0).sum()
         ends = open_ends(metric, values, np.isnan(raw[labels]), share)
-        return Linear(value, influence, Guard(drop, rise, *ends, dot(share, bias[labels])))
+        return Linear(
+            value, influence, Guard(drop, rise, *ends, _BIAS_MARGIN * max(dot(share, bias[:, labels]), key=abs))
+        )
 
     def _squared(self, involved: Floats) -> Floats:
         if self.sample.groups is None:
-            return (involved**2 * self._square).sum(axis=0)
+            return dot((involved**2).T, self._square.T)
         return self.outcomes().squared(self.outcomes().of_model(self.model, involved))
 
 

@@ -44,7 +44,7 @@ def cut_at(rows: Rows, threshold: float) -> Rows:
 
 
 class Steps:
-    """A binary task's rows, in the steps between some descending thresholds. A last step has the rows under them all."""
+    """A binary task's rows, in the steps between some descending thresholds. A last step has the rows under all."""
 
     def __init__(self, rows: Rows, thresholds: Floats) -> None:
         self.rows, self.steps = rows, len(thresholds) + 1

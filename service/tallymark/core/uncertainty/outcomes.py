@@ -27,7 +27,7 @@ class Outcomes:
     def of_model(self, model: int, stacked: Floats) -> Floats:
         """From one entry for each of a model's tp, fp, fn and tn to one an outcome."""
         kinds = np.arange(self.kinds)
-        return stacked[3 - (kinds & 1) - 2 * (kinds >> model + 1 & 1)]
+        return np.take(stacked, 3 - (kinds & 1) - 2 * (kinds >> model + 1 & 1), axis=0)
 
     def _total(self, amounts: Floats) -> Floats:
         sums = sum_by(self.kind * self.size + self.label, amounts[self.cell], self.kinds * self.size)

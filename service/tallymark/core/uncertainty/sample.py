@@ -74,12 +74,11 @@ class Sample:
     @cached_property
     def group_sizes(self) -> Floats:
         assert self.groups is not None
-        sizes: Floats = self.groups @ np.ones(len(self.mass))
-        return sizes
+        return np.asarray(self.groups @ np.ones(len(self.mass)))
 
     @cached_property
     def _ceiling(self) -> Floats:
-        return _sum_of_squares(self.group_sizes) / self.square.sum()
+        return divide(_sum_of_squares(self.group_sizes), self.square.sum())
 
     def noise(self, influence: Floats) -> Noise:
         """`influence` is how the value moves with the mass of each unit."""
@@ -91,7 +90,7 @@ class Sample:
         if self.groups is None:
             return Noise(variance, skew, INDEPENDENT, self.heavy)
         shares = divide(self.groups @ squared, dot(self.mass, squared))
-        between = _sum_of_squares(self.groups @ influence)
+        between = _sum_of_squares(np.asarray(self.groups @ influence))
         return Noise(
             variance, skew, Dependence.of(between, variance, _sum_of_squares(shares), self._ceiling), self.heavy
         )

@@ -86,7 +86,7 @@ def find_header(head: bytes, is_whole: bool, expected: Expected, reading: Readin
         names.pop(0)
     return CsvHeader(
         header.separator,
-        Header(names, looks_like=None if expected.count(names) else _instead_of_names(header, names, below)),
+        Header(names, looks_like=_instead_of_names(header, names, below, expected)),
         len(names) + len(header.cells) - header.filled[-1] - 1,
         max(len(names), len((below[0] if below else header).cells)),
         sum(map(len, raw[: header.stop])),
@@ -246,13 +246,16 @@ def _looks_like_data(record: Record, below: Sequence[Record]) -> bool:
 
 
 def _instead_of_names(
-    header: Record, names: Sequence[str], below: Sequence[Record]
+    header: Record, names: Sequence[str], below: Sequence[Record], expected: Expected
 ) -> Literal["data", "matrix"] | None:
+    # pandas.crosstab writes the name of the true column in the corner.
+    if expected.count(names[1:]):
+        return None
     classes, across = {record.cells[0].strip() for record in below}, {name.strip() for name in names[1:]}
     are_counts = all(is_blank(cell) or _NUMBER.fullmatch(cell.strip()) for each in below for cell in each.cells[1:])
     if are_counts and len(classes) == len(below) and len(across) == len(names) - 1 and len(classes & across) > 1:
         return "matrix"
-    return "data" if _looks_like_data(header, below) else None
+    return "data" if not expected.count(names) and _looks_like_data(header, below) else None
 
 
 def _refuse_rows_above(header: Record, above: Sequence[Record], below: Sequence[Record]) -> None:
