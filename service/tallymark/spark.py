@@ -45,6 +45,8 @@ def tally(
     sample_weight: str | None = None,
     sample_count: str | None = None,
     group: str | None = None,
+    cost_fp_by: str | None = None,
+    cost_fn_by: str | None = None,
     slices: _Names = None,
     missing: Literal["error", "drop"] = "error",
     invalid_as_wrong: bool = False,
@@ -52,7 +54,7 @@ def tally(
     """The distinct rows of `dataframe` with their counts, as a table that every call, command and route reads.
 
     Each option names a column. Without it, the column of that very name is used if there is one. For `group`
-    that is `tally_group`.
+    that is `tally_group`, and the multipliers of costs are read only when named.
     """
     given = {key: value for key, value in locals().items() if key != "dataframe"}
     spec, limits = TALLY.parse(given, {}), read_limits()

@@ -105,6 +105,13 @@ def test_groups_and_the_heaviest_weight_give_the_verdict_of_the_rows(frame_of, t
     assert plain(tallymark.gate(tally(frame_of(rows), **columns), **options)) == expected
 
 
+def test_costs_by_row(frame_of, tally):
+    rows = predictions(decimals=1)
+    counts = tally(frame_of(rows), cost_fn_by="weight")
+    expected = approximately(tallymark.report(rows, cost_fp=2, cost_fn_by="weight"))
+    assert plain(tallymark.report(counts, cost_fp=2, cost_fn_by="cost_fn_by")) == expected
+
+
 def test_labels_and_missing_values_match_the_local_path(both):
     rows = pa.table(
         {

@@ -12,14 +12,13 @@ from pydantic import BaseModel, Field
 
 from tallymark.columns.builders import Budget, LabelBuilder
 from tallymark.columns.from_batches import add_cells
-from tallymark.columns.tables import expected_by
+from tallymark.columns.tables import opened
 from tallymark.columns.wants import Want, find_all, want, wants_of
 from tallymark.core.labels import canonical
 from tallymark.errors import InputError
 from tallymark.limits import Limits
 from tallymark.readers import batches
 from tallymark.readers.header import Header
-from tallymark.readers.open_table import open_table
 from tallymark.readers.source import Source
 from tallymark.schemas.jobs import Spec
 
@@ -40,7 +39,7 @@ class Preview(BaseModel):
 
 
 def preview(source: Source, spec: Spec, limits: Limits) -> Preview:
-    with open_table(source, expected_by(wants_of(spec), spec), limits, spec.reading) as table:
+    with opened(source, wants_of(spec), spec, limits) as table:
         names = [name.strip()[:_CHARACTERS] for name in table.header.names]
         columns = {place: PreviewColumn(name=name) for place, name in enumerate(names) if name}
         # Two columns of one name cannot be told apart, and choosing either is refused.

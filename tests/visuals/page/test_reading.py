@@ -49,9 +49,9 @@ def test_a_workbook_with_several_sheets(home):
             sheet.append(row)
     book.save(file := io.BytesIO())
     upload(home, file.getvalue(), "runs.xlsx")
+    choose(home, y_true="obs", y_pred="guess")
     assert "April" in home.inner_text("#problem")
     enter(home, "#sheet", "April")
-    choose(home, y_true="obs", y_pred="guess")
     assert tile(home, "accuracy") == "0.500"
 
 

@@ -22,8 +22,6 @@ _TINY = 1e-20
 _KINDS = np.eye(4)[:, :, None]
 # Which of tp, fp, fn and tn are a class's own rows.
 _OWN = np.array([[1.0], [0], [1], [0]])
-# On classes of a few rows the jackknife finds as little as half of the bias.
-_BIAS_MARGIN = 2
 
 
 class Response(NamedTuple):
@@ -89,9 +87,12 @@ class OneModel:
     @cached_property
     def _thinned(self) -> Counts:
         """Each class with half a row less of its own, and an imaginary step in their number."""
-        own = _OWN * self._mass
-        half = _or_zero(divide((_OWN * self._square).sum(axis=0), 2 * own.sum(axis=0) ** 2))
-        return Counts.of(self._mass + own * (1j * _TINY - half), self.plan.beta)
+        return Counts.of(self._mass * (1 + _OWN * (1j * _TINY - self._concentration / 2)), self.plan.beta)
+
+    @cached_property
+    def _concentration(self) -> Floats:
+        """One over the effective number of each class's own rows."""
+        return _or_zero(divide((_OWN * self._square).sum(axis=0), self.counts.actual**2))
 
     def response(self, metric: Metric) -> Response:
         if metric not in self._responses:
@@ -102,7 +103,8 @@ class OneModel:
             # Where each class has a fixed number of rows, the part that comes from that number's varying falls away.
             with np.errstate(invalid="ignore"):
                 of_size = (_OWN * self._mass * slopes).sum(axis=0) - metric.compute(self._thinned).value.imag / _TINY
-            bias = np.array([free, free - _or_zero(of_size)])
+            # The jackknife finds nearly all of the bias in a large class, and only half of it in one of a few rows.
+            bias = np.array([free, free - _or_zero(of_size)]) * (1 + np.minimum(3 * self._concentration, 1))
             moves = _or_zero(metric.compute(grown).value - raw)
             self._responses[metric] = Response(slopes, moves, _involved(metric.compute, self.plan.beta), raw, bias)
         return self._responses[metric]
@@ -190,9 +192,7 @@ class OneModel:
         ordered = np.sort(moves)
         drop, rise = -np.minimum(ordered[:, : self.span], 0).sum(), np.maximum(ordered[:, -self.span :], 0).sum()
         ends = open_ends(metric, values, np.isnan(raw[labels]), share)
-        return Linear(
-            value, influence, Guard(drop, rise, *ends, _BIAS_MARGIN * max(dot(share, bias[:, labels]), key=abs))
-        )
+        return Linear(value, influence, Guard(drop, rise, *ends, max(dot(share, bias[:, labels]), key=abs)))
 
     def _squared(self, involved: Floats) -> Floats:
         if self.sample.groups is None:

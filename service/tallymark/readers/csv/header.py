@@ -16,6 +16,7 @@ from tallymark.schemas.reading import Reading
 _SEPARATORS = ",;\t|"
 _DECLARED = re.compile(r'"?sep=([,;\t|])"?[,;\t|]*\s*\Z', re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?")
+_DATE = re.compile(r"\b[0-9]{1,4}([-./])[0-9]{1,2}\1[0-9]{2,4}\b")
 _ID_NAME = re.compile(r"(id|name|index|key|row|no)\s*\Z", re.IGNORECASE)
 _COLUMN_NUMBER = re.compile(r"-?[1-9][0-9]*")
 # A line of LIBSVM's data has a label, and then only the features that are not zero.
@@ -215,7 +216,14 @@ def _first_full(records: Sequence[Record], lines: Sequence[str]) -> Record:
         return records[0]
     width = Counter(record.filled[-1] + 1 for record in records).most_common(1)[0][0]
     full = (record for record in records if record.filled[-1] + 1 >= width and len(record.filled) >= width - 1)
-    return next(full, records[0])
+    first, second = next(full, records[0]), next(full, None)
+    # A title with its date can be as wide as the table. The line of names below it then has neither dates nor numbers.
+    is_title = second is not None and any(map(_DATE.search, first.cells)) and not any(map(_is_value, second.cells))
+    return second if second is not None and is_title else first
+
+
+def _is_value(cell: str) -> bool:
+    return bool(_DATE.search(cell) or _NUMBER.fullmatch(cell.strip()))
 
 
 def _has_row_names(header: Record, below: Sequence[Record], lines: Sequence[str]) -> bool:

@@ -24,16 +24,16 @@ def tables(result: r.Gate) -> Iterator[Table]:
     stub = [text("check"), text("label", "class"), Column("slice", lambda each: each.slice and slice_name(each.slice))]
     urgent = by_urgency(result.checks)
     for verdict, word in VERDICTS.items():
-        passed = verdict == "pass"
-        yield Table(
-            verdict,
-            word.capitalize(),
-            [check for check in (result.checks if passed else urgent) if check.verdict == verdict],
-            stub,
-            values if passed else [*values, text("reason")],
-            "reading",
-            prose=not passed,
-        )
+        if verdict != "pass":
+            # The reason has both models' values.
+            checks = [check for check in urgent if check.verdict == verdict]
+            yield Table(verdict, word.capitalize(), checks, stub, [values[0], text("reason")], "reading", prose=True)
+            continue
+        for title, is_paired in (("Passed", False), ("Passed, against the baseline", True)):
+            checks = [
+                each for each in result.checks if each.verdict == "pass" and (each.baseline is not None) == is_paired
+            ]
+            yield Table(verdict, title, checks, stub, values, "reading")
 
 
 def _value(check: r.CheckResult) -> Cell:
