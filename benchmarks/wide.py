@@ -88,6 +88,9 @@ def costs(rounds: int) -> None:
     random = np.random.default_rng(2)
     guesses = random.integers(0, 10, MILLION)
     models = {str(each): np.where(random.random(MILLION) < 0.8, rows["y_true"], guesses) for each in range(10)}
+    groups, scored = random.integers(0, 100_000, MILLION), harness.scores(MILLION)
+    sure_of_scores = partial(tallymark.report, **scored, confidence=0.95)
+    scores = {str(each): scored["y_score"] * random.uniform(0.5, 1, MILLION) for each in range(10)}
     cases = [
         (
             "`confidence` on 200,000 rows in 200 slices of 60 classes",
@@ -104,14 +107,22 @@ def costs(rounds: int) -> None:
             3,
         ),
         (
-            "Intervals on 1 million rows in 100,000 groups",
+            "Intervals on 1 million scores in 100,000 groups",
             "the same without groups",
-            partial(sure, group=random.integers(0, 100_000, MILLION)),
-            sure,
+            partial(sure_of_scores, group=groups),
+            sure_of_scores,
             3,
         ),
+        ("The same on labels alone", "the same without groups", partial(sure, group=groups), sure, 3),
         (
-            "A leaderboard of ten models on 1 million rows",
+            "A leaderboard of ten models on 1 million scores",
+            "one report with intervals",
+            partial(tallymark.leaderboard, scored["y_true"], scores),
+            sure_of_scores,
+            10,
+        ),
+        (
+            "Ten models on labels alone",
             "one report with intervals",
             partial(tallymark.leaderboard, rows["y_true"], models),
             sure,
@@ -120,7 +131,7 @@ def costs(rounds: int) -> None:
     ]
     table = []
     for name, against, job, simpler, target in cases:
-        plain, taken = median_seconds([simpler, job], rounds)
+        plain, taken = median_seconds([simpler, job], min(rounds, 5))
         table.append([name, against, ms(plain), ms(taken), *judged(name, taken / plain, target, at_most=True)])
     print_table("What features cost, in process", ["Job", "Against", "Its time", "Time", "Cost", "Target"], table)
 

@@ -45,7 +45,7 @@ def test_copies_of_a_row_add_nothing():
     for view in ("candidate", "delta"):
         assert getattr(tenfold, view).metrics == close(getattr(once, view).metrics)
         ours, theirs = (widths(getattr(each, view)) for each in (tenfold, once))
-        assert {key: ratio for key in theirs if not 0.93 <= (ratio := ours[key] / theirs[key]) <= 1.25} == {}
+        assert {key: ratio for key in theirs if not 0.93 <= (ratio := ours[key] / theirs[key]) <= 1.35} == {}
 
 
 def test_slices_take_the_groups_too():

@@ -35,7 +35,7 @@ def create_app() -> FastAPI:
         separate_input_output_schemas=False,
         exception_handlers={HTTPException: refuse_route, TallymarkError: refuse_error},
         # Swagger UI would send the document's address to a validator on the network.
-        swagger_ui_parameters={"validatorUrl": None},
+        swagger_ui_parameters={"validatorUrl": None, "showExtensions": False},
         # FastAPI's own traces would carry query strings, which may hold labels.
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )

@@ -151,7 +151,8 @@ def _parameters(kind: Kind) -> Iterator[Json]:
 def request_of(kind: Kind) -> Json:
     """The `openapi_extra` of an evaluation route."""
     example = EXAMPLES.get(kind.name, {})
-    needed = {name: example[name] for name, field in kind.options.model_fields.items() if field.is_required()}
+    # This is filled in beside a file of the user's own, so it may name no class and no column.
+    needed = {"checks": ["accuracy >= 0.9"]} if "checks" in kind.keys else {}
     options = {"type": "string", "description": "A JSON object of options.", "examples": [json.dumps(needed)]}
     form = {"properties": dict.fromkeys(PARTS, _FILE) | {"options": options}, "required": [PREDICTIONS]}
     if "models" in kind.roles:

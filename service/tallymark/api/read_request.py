@@ -53,7 +53,9 @@ def read_body(kind: Kind, body: Text, headers: Mapping[str, str], query: TextOpt
 
 
 def preview_body(body: Text, headers: Mapping[str, str], query: TextOptions, limits: Limits) -> Preview:
-    source, spec = _source(body, headers, limits), KINDS["compare"].parse({}, query)
+    # A comparison has the most columns to find, but counts have no baseline.
+    kind = KINDS["report" if "layout" in query else "compare"]
+    source, spec = _source(body, headers, limits), kind.parse({}, query)
     if content_type(source.media_type)[0] == _FORM:
         if not (parts := _parts(source, limits)).get(PREDICTIONS):
             raise _no_predictions()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tallymark.core.arrays import Bools, Floats, Ints, dot, sum_by
+from tallymark.core.arrays import Bools, Floats, Ints, code_type, dot, sum_by
 from tallymark.core.counts import Agreement, Counts, Distances
 from tallymark.core.rows import Answers, LabelSets, Rows, are_right, fingerprint
 from tallymark.core.uncertainty.sample import Sample
@@ -33,7 +33,8 @@ class Cells:
             _, first, places = np.unique(keys, return_index=True, return_inverse=True)
             cells, (used, mass, square) = [side[first] for side in sides], _totals(places, rows)
         else:
-            size, joint = len(rows.classes), rows.truth.astype(np.int64)
+            size = len(rows.classes)
+            joint = rows.truth.astype(code_type(size ** len(sides)))
             for side in sides[1:]:
                 joint *= size
                 joint += np.asarray(side)

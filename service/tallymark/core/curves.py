@@ -8,6 +8,9 @@ import numpy as np
 
 from tallymark.core.arrays import BLOCK, Bools, Floats, Ints, Numbers, dot
 
+# Positives are rare if they are under one row in so many. Each then gets some buckets, up to a number that stays quick.
+_RARE, _BUCKETS_EACH, _MOST_BUCKETS = 8, 32, 2**21
+
 
 @dataclass(frozen=True)
 class Curve:
@@ -93,17 +96,41 @@ def rank(scores: Floats, positive: Bools, mass: Floats | None = None, count: Flo
 def corners(scores: Floats, positive: Bools) -> Curve:
     """The unweighted curve without the inner points of each run of negatives, which change no metric.
 
-    That is two points for each positive, so a class that is rare costs little more than the sort.
+    That is two points for each positive, so a class that is rare needs no sort of the other rows.
     """
-    ordered, hits = np.sort(scores), np.sort(scores[positive])
+    hits = np.sort(scores[positive])
     starts = np.flatnonzero(np.append(len(hits) > 0, hits[1:] != hits[:-1]))
     # From the lowest score up: all rows, and then for each positive's score those at or above it, and those above it.
     left_out, missed = np.zeros((2, 2 * len(starts) + 1), np.intp)
-    left_out[1::2], left_out[2::2] = (ordered.searchsorted(hits[starts], side) for side in ("left", "right"))
+    left_out[1::2], left_out[2::2] = _places_among(scores, hits[starts])
     missed[1::2], missed[2::2] = starts, np.append(starts, len(hits))[1:]
+    thresholds = np.append(-np.inf, np.column_stack([hits[starts], np.nextafter(hits[starts], np.finfo(float).max)]))
     points = np.flatnonzero(left_out != np.append(left_out[1:], len(scores)))[::-1]
     tp = (len(hits) - missed[points]).astype(np.float64)
-    return Curve(ordered[left_out[points]], tp, len(scores) - left_out[points] - tp)
+    return Curve(thresholds[points], tp, len(scores) - left_out[points] - tp)
+
+
+def _places_among(scores: Floats, marks: Floats) -> tuple[Ints, Ints]:
+    """How many scores lie under each of the ascending `marks`, and how many at or under it."""
+    passed_over: Ints | int = 0
+    if 0 < len(marks) < len(scores) / _RARE:
+        # Scores that share no bucket with a mark need only be counted. The bits of a float ascend as it does.
+        low, high = (int(each) for each in _ascending_bits(marks[[0, -1]]))
+        shift = max(0, (high - low).bit_length() - min(_MOST_BUCKETS, _BUCKETS_EACH * len(marks)).bit_length())
+        of_scores, of_marks = (
+            np.clip(_ascending_bits(each) >> shift, (low >> shift) - 1, (high >> shift) + 1) - (low >> shift) + 1
+            for each in (scores, marks)
+        )
+        counts = np.bincount(of_scores)
+        counts[of_marks] = 0
+        passed_over, scores = counts.cumsum()[of_marks], scores[(counts == 0)[of_scores]]
+    ordered = np.sort(scores)
+    return passed_over + ordered.searchsorted(marks, "left"), passed_over + ordered.searchsorted(marks, "right")
+
+
+def _ascending_bits(values: Floats) -> Ints:
+    bits = values.view(np.int64)
+    return bits if bits.min() >= 0 else np.where(bits < 0, -(bits & (2**63 - 1)), bits)
 
 
 def rank_and_place(scores: Floats, positive: Bools, mass: Floats | None, count: Floats | None) -> tuple[Curve, Ints]:

@@ -57,7 +57,9 @@ def from_scores(rows: Rows, reported: Sequence[Ints], plan: Plan, visit: Visitor
     """One entry a model, and then the paired differences of every two. `visit` sees each class's curve."""
     ranking = plan.only([metric for metric in plan.metrics if metric.per_class])
     overall = [metric for metric in plan.metrics if not metric.per_class]
-    if plan.intervals or overall or (rows.task == "multilabel" and plan.averages):
+    # Unweighted, top-k accuracy adds up whole numbers, and no order can change their sum.
+    adds_fractions = any(metric.name != "top_k_accuracy" or rows.weight is not None for metric in overall)
+    if plan.intervals or adds_fractions or (rows.task == "multilabel" and plan.averages):
         rows = rows.in_fixed_order()
     found = _per_class(rows, reported, ranking, visit) if ranking.metrics or visit else {}
     for metric in overall:

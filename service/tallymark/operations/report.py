@@ -31,13 +31,12 @@ def report(columns: Columns, options: ReportOptions, limits: Limits) -> Report:
     scribe = Scribe(options.confidence, display_names(rows, view.reported, options), options.calibration_bins)
     with collector_paused():
         card = scribe.scorecard(view, rows)
-    scribe.in_slices = True
-    slices = [
-        about | (skipped_scorecard() if part is None else scribe.scorecard(evaluate(part, plan)[0], part))
-        for about, part in slices_of(rows, options.min_support)
-    ]
-    notes = scribe.notes() | cautions(view, rows, intervals=plan.intervals)
-    with collector_paused():
+        scribe.in_slices = True
+        slices = [
+            about | (skipped_scorecard() if part is None else scribe.scorecard(evaluate(part, plan)[0], part))
+            for about, part in slices_of(rows, options.min_support)
+        ]
+        notes = scribe.notes() | cautions(view, rows, intervals=plan.intervals)
         return Report.model_validate(
             {
                 **envelope(prepared, notes),

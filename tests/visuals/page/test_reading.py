@@ -5,7 +5,7 @@ import io
 import openpyxl
 import pytest
 
-from tests.visuals.browsing import choose, enter, press, rows_of, table, tile, upload
+from tests.visuals.browsing import choose, enter, press, rows_of, shown_json, table, tile, upload
 
 pytestmark = pytest.mark.browser
 
@@ -76,3 +76,13 @@ def test_dates_are_offered_in_buckets(home):
     upload(home, table(y_true=[0, 1, 1], y_pred=[0, 1, 0], when=["2026-01-05", "2026-01-20", "2026-02-01"]))
     choose(home, slices="when:month")
     assert [row[:2] for row in rows_of(home, "By when:month")] == [["2026-01-01", "1.000"], ["2026-02-01", "0.000"]]
+
+
+def test_a_group_widens_the_intervals(home):
+    upload(home, table(y_true=[1, 0] * 50, y_pred=[1, 0] * 40 + [0, 1] * 10, who=[row // 10 for row in range(100)]))
+    alone = shown_json(home)["intervals"]["accuracy"]
+    press(home, "More columns")
+    choose(home, group="who")
+    grouped = shown_json(home)
+    assert grouped["groups"] == 10
+    assert grouped["intervals"]["accuracy"]["low"] < alone["low"] - 0.1

@@ -134,8 +134,8 @@ def _at_the_top(guard: Guard, curve: Curve, positives: float, negatives: float) 
     tp, flagged, share = curve.tp[points], curve.tp[points] + curve.fp[points], curve.gained[points] / curve.positives
     hit = curve.positives / positives
     miss = curve.negatives / negatives if negatives else hit
-    # One new negative above all others lowers the precision at every positive.
-    drop = dot(share, tp / flagged * miss / (flagged + miss))
+    # A new negative above all others lowers the precision at every positive. A bound allows for about three of them.
+    drop = dot(share, tp / flagged * miss / (flagged + 3 * miss))
     # Each positive counts itself in its precision, which flatters it most where few rows are above it.
     own = np.minimum(hit, curve.gained[points])
     others = np.where(flagged > own * (1 + 1e-9), divide(tp - own, flagged - own), 0)

@@ -117,8 +117,10 @@ def largest_by(index: Ints, amounts: Floats, size: int) -> Floats:
 
 
 def _sum_of_squares(of_groups: Floats) -> Floats:
-    # Sorted, because the order of the groups follows that of the rows, which must change no digit.
-    total: Floats = np.sort(of_groups * of_groups).sum()
+    # The order of the groups follows that of the rows, which must change no digit. On a common grid, sums are exact.
+    squares = of_groups * of_groups
+    grid = np.ldexp(1.0, np.frexp(squares.max() * len(squares))[1])
+    total: Floats = (squares + grid - grid).sum()
     return total
 
 

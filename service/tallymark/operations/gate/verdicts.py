@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from tallymark.core.estimates import Estimate
+from tallymark.core.metrics import CHECKABLE
 from tallymark.core.uncertainty.bounds import Uncertainty
 from tallymark.core.uncertainty.groups import z_of
 from tallymark.schemas.checks import Check
@@ -79,7 +80,8 @@ class Judge:
             reason += f" Among {self.family:,} checks, one may miss by this much by chance."
         needed = self._rows_needed(check, estimate.uncertainty, tail)
         if needed:
-            reason += f" About {needed:,} rows in all{', in groups like these,' * self.grouped} should settle it."
+            reason += f" About {needed:,} rows in all{', in groups like these,' * self.grouped} should settle it"
+            reason += ", with the limit raised in proportion." if CHECKABLE[check.name].metric.is_amount else "."
         elif isclose(value, check.limit, abs_tol=1e-15):
             reason += " It is at the limit, so more rows like these would not settle it."
         else:
