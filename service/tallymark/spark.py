@@ -54,7 +54,7 @@ def tally(
     """The distinct rows of `dataframe` with their counts, as a table that every call, command and route reads.
 
     Each option names a column. Without it, the column of that very name is used if there is one. For `group`
-    that is `tally_group`, and the multipliers of costs are read only when named.
+    and the multipliers of costs, that name starts with `tally_`.
     """
     given = {key: value for key, value in locals().items() if key != "dataframe"}
     spec, limits = TALLY.parse(given, {}), read_limits()

@@ -109,7 +109,7 @@ def test_costs_by_row(frame_of, tally):
     rows = predictions(decimals=1)
     counts = tally(frame_of(rows), cost_fn_by="weight")
     expected = approximately(tallymark.report(rows, cost_fp=2, cost_fn_by="weight"))
-    assert plain(tallymark.report(counts, cost_fp=2, cost_fn_by="cost_fn_by")) == expected
+    assert plain(tallymark.report(counts, cost_fp=2)) == expected
 
 
 def test_labels_and_missing_values_match_the_local_path(both):

@@ -207,3 +207,10 @@ def test_tallies_from_the_first_release_still_open(shell, suffix):
 def test_lists_in_a_tally_from_the_first_release_still_open(shell):
     found = shell.ask("report", FIXTURES / "lists.parquet")
     assert [(each["label"], each["tp"], each["fp"]) for each in found["classes"]] == [("cat", 1, 2), ("dog", 2, 0)]
+
+
+def test_a_tally_applies_its_costs_with_no_option(shell):
+    rows = write(pa.table({"y_true": [1, 0], "y_pred": [0, 0], "amount": [900, 5]}), "rows.csv")
+    shell.run("tally --cost-fn-by amount --output tally.csv", rows)
+    assert shell.ask("report tally.csv --cost-fp 5 --cost-fn 1")["metrics"]["cost"] == 900
+    assert "--slices amount" in shell.refusal("tally --slices amount:quartile --output cut.csv", rows)

@@ -21,8 +21,9 @@ from tallymark.columns.assemble import (
     stream_tables,
 )
 from tallymark.core.arrays import Ints
+from tallymark.core.buckets import split_name
 from tallymark.core.columns import LabelLists, Labels
-from tallymark.errors import Fault, InputError
+from tallymark.errors import Fault, InputError, quote
 from tallymark.limits import ENV_PREFIX, Limits
 from tallymark.readers.shards import Shard, find_shards
 from tallymark.schemas.jobs import Spec
@@ -52,6 +53,9 @@ def read_request(spec: Spec, names: Names, limits: Limits) -> Request:
 
 
 def read_tally(spec: Spec, names: Names, limits: Limits, watch: Watch) -> Columns:
+    if quartiles := [name for name in spec.slice_names if split_name(name)[1] == "quartile"]:
+        detail = f"Each tally would cut {quote(quartiles[0])} elsewhere. Keep the numbers, and cut when you judge them."
+        raise InputError("invalid_option", detail, options=[f"slices={split_name(quartiles[0])[0]}"])
     parts = _find_parts(spec, names, watch)
     if len(parts) > 1 or spec.needs_all_rows:
         return _tallied(spec, [_all_rows(spec, parts, limits, watch)], limits, watch)
@@ -123,8 +127,8 @@ def _locator(cells: Columns, batches: Callable[[], Iterator[Columns]]) -> Callab
 
 
 def _column(columns: Columns, name: str) -> LabelLists:
-    column = {**columns.slices, **columns.by_name}[name]
-    return LabelLists(column, np.arange(len(column) + 1)) if isinstance(column, Labels) else column
+    column: Labels | LabelLists = {**columns.slices, **columns.by_name}[name]
+    return column.as_lists()
 
 
 def _rows_with(column: LabelLists, cell: _Cell) -> Ints:

@@ -11,7 +11,7 @@ from tallymark.columns.buckets import with_buckets
 from tallymark.columns.builders import Budget, check_rows
 from tallymark.columns.checks import no_rows
 from tallymark.columns.from_batches import Layout, Part, PartBuilder
-from tallymark.columns.join import ID, TRUTH, differing_rows, matching_rows
+from tallymark.columns.join import ID, SEQUENCE, TRUTH, differing_rows, matching_rows
 from tallymark.columns.models import check_names, renamed
 from tallymark.columns.runs import QUERY, are_runs, joined_runs, keyed_by_query
 from tallymark.columns.tables import opened
@@ -38,7 +38,8 @@ class Size(NamedTuple):
         return Size(min(self.rows, limits.max_rows), min(self.decoded_bytes, limits.max_decoded_bytes // 4))
 
 
-_SIZES = (("sample_weight", "sample_weight"), ("sample_count", "sample_count"))
+_COUNT = ("sample_count", "sample_count")
+_SIZES = (("sample_weight", "sample_weight"), _COUNT)
 BATCH = Size(2**20, 2**25)
 
 
@@ -155,6 +156,8 @@ def _wants_in_join(spec: Spec, part: str, others: Sequence[str], read: Mapping[s
             found.append(replace(each, required=each.required and "truth" not in others))
         elif part == "truth" and each.key not in read[PREDICTIONS].columns and read[PREDICTIONS].rows:
             found.append(each)
+        elif (part, each.key) in (("truth", SEQUENCE), (BASELINE, _COUNT)):
+            found.append(replace(each, required=False))
     return found
 
 
@@ -196,7 +199,7 @@ def _assemble(spec: Spec, parts: Mapping[str, Part], orders: Mapping[str, Ints])
     homes: dict[Key, str] = {TRUTH: "truth"} if "truth" in parts else {}
     for name, part in parts.items():
         homes = dict.fromkeys(part.columns, name) | homes
-    # The predictions are out of order only if they lack ids, all of which the truth has.
+    # Predictions that are out of order may lack ids, all of which the truth has.
     homes |= {ID: "truth"} if PREDICTIONS in orders else {}
 
     def column(key: Key, name: str) -> Any:
@@ -227,16 +230,17 @@ def _assemble(spec: Spec, parts: Mapping[str, Part], orders: Mapping[str, Ints])
     }
     for name, part in parts.items():
         if TRUTH in part.columns and name != homes[TRUTH]:
-            rows = differing_rows(found[TRUTH], column(TRUTH, name), ignore_case=spec.options.ignore_case)
+            rows = differing_rows(found[TRUTH], column(TRUTH, name), spec.options)
             if len(rows):
                 problem = f"the truth differs from that in {homes[TRUTH]}"
                 faults = [fault_in(name, problem, TRUTH, row) for row in rows[:MAX_FAULTS].tolist()]
                 fix = f"Check that both are about the same rows, or leave the column out of {name}."
                 raise cell_error("truth_mismatch", faults, len(rows), fix)
         # Each model's own tally has the same labels as the others', and only its counts show that the rows differ.
-        for key in (key for key in _SIZES if own and key in part.columns):
-            if len(rows := np.flatnonzero(np.abs(found[key] - column(key, name)) > 0)):
-                problem = f"{key[0]} differs from that in {homes[key]}"
+        for key in (key for key in _SIZES if key in part.columns):
+            home, sizes = (PREDICTIONS, 1) if homes[key] == BASELINE else (homes[key], found[key])
+            if len(rows := np.flatnonzero(np.abs(sizes - column(key, name)) > 0)):
+                problem = f"{key[0]} differs from that in {home}"
                 faults = [fault_in(name, problem, key, row) for row in rows[:MAX_FAULTS].tolist()]
                 raise cell_error(
                     "truth_mismatch", faults, len(rows), "Send the same rows for every model, not tallies."

@@ -273,7 +273,7 @@ class NumberBuilder(Builder):
         """Add Python values, one a row."""
         kinds = set(map(type, items))
         if self.wide and (self.keys or score_maps.has_maps(items, kinds)):
-            items = score_maps.as_lists(self, items)
+            items = score_maps.listed_scores(self, items)
             kinds = set(map(type, items))
         flat, present, width = items, None, 1
         if any(issubclass(kind, _LISTS) for kind in kinds):

@@ -19,7 +19,7 @@ _NUMBERS_OR_BOOLEANS = re.compile(r"([-+.0-9e\s]|True|False)++")
 
 
 def read_cells(columns: Columns, options: Options) -> Columns:
-    if not (options.label_separator or options.na_values or options.expects_lists):
+    if not (options.na_values or options.expects_lists):
         return columns
     found = {}
     for name, column in columns.holding("labels").items():

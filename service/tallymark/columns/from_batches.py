@@ -236,7 +236,7 @@ class PartBuilder:
     def _look_for_repeated_header(self, labels: Mapping[Key, Labels]) -> None:
         """One column may be named after a class, as spam is. Only the other cells of a row can then tell."""
         part, layout = self.part, self.part.spans[0].layout
-        # A header among numbers has been refused already, for not being one.
+        # In a column of numbers, a repeated header has been refused already, since its name is no number.
         if layout.header.is_numbered or any(field.use == "number" for field in layout.fields):
             return
         rows = stray_rows.repeated_headers({layout.column(key): column for key, column in labels.items()})

@@ -14,16 +14,16 @@ from tallymark.errors import InputError, quote
 from tallymark.limits import Limits
 from tallymark.schemas.options import Options
 
-ID, TRUTH = ("id", "id"), ("y_true", "y_true")
+ID, TRUTH, SEQUENCE = ("id", "id"), ("y_true", "y_true"), ("sequence", "sequence")
 
 
 def matching_rows(parts: Mapping[str, Part], options: Options, limits: Limits) -> dict[str, Ints]:
-    """For each part that is not in the order of the first, its rows in that order, with -1 for one that it lacks."""
+    """For each part that is not in the joined order, its rows in that order, with -1 for one that it lacks."""
     first, *others = parts
     without = [name for name, part in parts.items() if ID not in part.columns]
     if not without:
         return _by_id(parts, options, limits)
-    if len(without) not in (0, len(parts)):
+    if len(without) < len(parts):
         having = next(name for name in parts if name not in without)
         raise InputError(
             "missing_column",
@@ -57,6 +57,10 @@ def _by_id(parts: Mapping[str, Part], options: Options, limits: Limits) -> dict[
             settling = ["missing=drop", "invalid_as_wrong=true"] if "truth" in parts and lacking != "truth" else []
             if not (settling and (options.missing == "drop" or options.invalid_as_wrong)):
                 raise _unmatched(parts[having], lacking, unmatched, settling)
+    if "truth" in parts and SEQUENCE in parts["truth"].columns:
+        # The order of a sentence's tokens is that of its rows, and no model's file may change it.
+        by_truth = np.argsort(orders["truth"])
+        orders = {name: order[by_truth] for name, order in orders.items()}
     return {name: order for name, order in orders.items() if not np.array_equal(order, np.arange(len(order)))}
 
 
@@ -80,12 +84,10 @@ def _check_ids(part: Part, numbers: Ints) -> None:
         raise _refuse(part, "repeated_id", rows, "an earlier row has the id", "Give each row its own id.")
 
 
-def differing_rows(one: Labels | LabelLists, other: Labels | LabelLists, *, ignore_case: bool) -> Ints:
+def differing_rows(one: Labels | LabelLists, other: Labels | LabelLists, options: Options) -> Ints:
     """Where two columns of truth disagree, by the label rules. A row that either leaves blank does not."""
-    lists = [
-        each if isinstance(each, LabelLists) else LabelLists(each, np.arange(len(each) + 1)) for each in (one, other)
-    ]
-    texts = [[canonical(text, ignore_case=ignore_case) for text in each.items.values] for each in lists]
+    lists = [one.as_lists(), other.as_lists()]
+    texts = [[canonical(text, ignore_case=options.ignore_case) for text in each.items.values] for each in lists]
     used = {labels[code] for labels, each in zip(texts, lists, strict=True) for code in each.items.used()}
     spelling = Spelling.among([label for label in used if label])
     numbers: dict[str | None, int] = {None: 0}
@@ -94,7 +96,8 @@ def differing_rows(one: Labels | LabelLists, other: Labels | LabelLists, *, igno
     if isinstance(one, Labels) and isinstance(other, Labels):
         return np.flatnonzero((codes[0] != codes[1]) & (codes[0] > 0) & (codes[1] > 0))
     bits = {numbers.get(label) for label in (None, "0", "1", "false", "true")}
-    ordered = all(
+    in_sequence = options.flatten or options.task == "spans"
+    ordered = in_sequence or all(
         set(np.unique(each).tolist()) <= bits and _is_even(column) for each, column in zip(codes, lists, strict=True)
     )
     pairs = [_pairs(column, each, len(numbers), ordered=ordered) for column, each in zip(lists, codes, strict=True)]
@@ -107,7 +110,7 @@ def _is_even(column: LabelLists) -> bool:
 
 
 def _pairs(column: LabelLists, codes: Any, size: int, *, ordered: bool) -> Ints:
-    """A number for each item of each row. The place of an item counts among indicators, but not in a set."""
+    """A number for each item of each row. The place of an item counts among indicators and tags, not in a set."""
     rows = np.repeat(np.arange(len(column)), column.lengths)
     if ordered:
         codes = (np.arange(len(codes)) - column.offsets[rows]) * size + codes

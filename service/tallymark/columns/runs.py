@@ -28,7 +28,7 @@ class _Joined(Part):
 def are_runs(parts: Mapping[str, Part]) -> bool:
     """Whether there is a row for each item, and not one for each query with lists in it."""
     kinds = {type(column) for part in parts.values() for column in part.columns.values()}
-    # Files of nothing but scores pair up by position.
+    # Unless two of the tables say which item a row is, there is nothing to join on, and rows pair up by position.
     keyed = sum(QUERY in part.columns or ID in part.columns for part in parts.values())
     return Scores in kinds and LabelLists not in kinds and keyed > 1
 
@@ -58,6 +58,11 @@ def joined_runs(parts: Mapping[str, Part]) -> dict[str, Part]:
         order[place], any_row[queries[name]] = kept[name], np.arange(part.rows)
         # What describes a query, such as a slice, can come from any of its rows.
         origin = np.where(order < 0, any_row[items >> 32], order)
+        if (origin < 0).any() and (about := [key[0] for key in part.columns if key[0] in ("group", "sample_weight")]):
+            detail = (
+                f"Some judged queries are not in {name}, so they have no {about[0]}. Put that column in {judge} only."
+            )
+            raise InputError("missing_value", detail)
         columns = {
             key: _filled(column, order)
             if key == TRUTH or isinstance(column, Scores)

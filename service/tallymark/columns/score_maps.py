@@ -40,7 +40,7 @@ def has_maps(items: Sequence[Any], kinds: Collection[type]) -> bool:
     return any(issubclass(kind, Mapping) or hasattr(kind, "toArray") for kind in kinds) or _is_pairs(first)
 
 
-def as_lists(builder: "NumberBuilder", items: Sequence[Any]) -> list[Any]:
+def listed_scores(builder: "NumberBuilder", items: Sequence[Any]) -> list[Any]:
     """Each map or vector as a list of scores. The first map sets the builder's `keys`."""
     rows = [_plain(item, builder) for item in items]
     first = next((row for row in rows if isinstance(row, dict)), None)

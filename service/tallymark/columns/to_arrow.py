@@ -30,8 +30,7 @@ def to_arrow(columns: Columns) -> tuple[pa.Table, dict[str, Any]]:
         if not _is_there(name, column, columns.by_name):
             arrays[name] = _labels(column)
     names = {"slices": list(columns.slices)} if columns.slices else {}
-    unfound = {name: name for name in columns.by_name if name in ROLES and ROLES[name].found_as == ()}
-    return pa.Table.from_arrays(list(arrays.values()), list(arrays)), names | unfound
+    return pa.Table.from_arrays(list(arrays.values()), list(arrays)), names
 
 
 def _in_table(role: Role) -> str:

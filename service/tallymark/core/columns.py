@@ -47,6 +47,9 @@ class Labels:
         passes = list(map(test, self.values))
         return np.flatnonzero(np.array(passes)[self.codes]) if any(passes) else np.empty(0, np.intp)
 
+    def as_lists(self) -> "LabelLists":
+        return LabelLists(self, np.arange(len(self) + 1))
+
 
 @dataclass(frozen=True)
 class LabelLists:
@@ -76,6 +79,9 @@ class LabelLists:
         return LabelLists(
             self.items.take(places), offsets, self.names, None if self.bounds is None else self.bounds[places]
         )
+
+    def as_lists(self) -> "LabelLists":
+        return self
 
     def where(self, test: Callable[[str | None], bool]) -> Ints:
         """The rows in which some item passes `test`."""

@@ -90,7 +90,7 @@ def _prepare(columns: Columns, options: LeaderboardOptions, limits: Limits) -> P
     except InputError as error:
         if error.code != "scores_as_labels" or not options.model_pred:
             raise
-        detail = error.detail.replace("as y_score", "as model_score")
+        detail = f"{quote(error.errors[0].column)} has fractions, which are no labels. Name scores in model_score."
         raise InputError(error.code, detail, error.errors, options=["model_score", "labels"]) from None
 
 

@@ -30,7 +30,6 @@ TITLES = {
     r.Leaderboard: "Leaderboard",
     r.Gate: "Gate",
 }
-_AVERAGED = {"macro": " Averaged over the classes.", "micro": " Over all classes together."}
 # Enough to tell long names apart.
 _WIDEST_NAME = 120
 _ONE = {"rows": "row", "sentences": "sentence", "queries": "query"}

@@ -184,7 +184,8 @@ def build_request(
     }
     if isinstance(spec.options, BaselineOptions) and (names := default_names(spec, context.read)):
         payload.setdefault("model_names", names)
-    if read is None and spec.reading.layout not in ("rows", "matrix" if "matrix" in payload else "rows"):
+    layouts_of_columns = ("rows", "matrix") if "matrix" in payload else ("rows",)
+    if read is None and spec.reading.layout not in layouts_of_columns:
         detail = "layout is for tables, and these are columns. Leave it out, or send the true classes' rows as matrix."
         raise InputError("conflicting_option", detail)
     if "y_true" not in payload and "matrix" not in payload:

@@ -89,7 +89,7 @@ _ALL = (
             f"Multiplies the cost of a {mistake} on each row.",
             f"Column that multiplies the cost of a {mistake}, row by row.",
             read_by=("report", "sweep", "leaderboard", *_PAIRED),
-            found_as=(),
+            found_as=(f"tally_cost_{kind}_by",),
         )
         for kind, mistake in (("fp", "false alarm"), ("fn", "miss"))
     ),

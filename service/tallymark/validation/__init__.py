@@ -19,7 +19,7 @@ from tallymark.validation.cleaning import collapse, rows_to_keep
 from tallymark.validation.doubts import similar_labels
 from tallymark.validation.lists import flattened, without_missing_items
 from tallymark.validation.models import build_rows
-from tallymark.validation.queries import build_queries
+from tallymark.validation.queries import build_queries, unscored_as_not_returned
 from tallymark.validation.rounding import on_grid, rounding_notes
 from tallymark.validation.shapes import settle_shapes
 from tallymark.validation.spans import build_sentences
@@ -54,7 +54,10 @@ def prepare(columns: Columns, options: Options, limits: Limits) -> Prepared:
     """Unused columns are not looked into, except that `missing=drop` drops the same rows whatever is asked."""
     options = with_task(columns, options)
     unused = columns.unused_by(options)
-    if options.missing != "drop":
+    if columns.models and columns.models[0].predicted == "baseline_pred":
+        detail = "There is a baseline, but no candidate to judge y_true against. Send y_pred or y_score."
+        raise InputError("missing_column", detail, options=["y_pred", "y_score"])
+    if options.missing != "drop" or options.invalid_as_wrong:
         columns = columns.without(unused)
     if columns.rounded:
         columns = on_grid(columns)
@@ -84,6 +87,7 @@ def _prepare(columns: Columns, unused: Sequence[str], options: Options, limits: 
     build = _OF_LISTS.get(options.task or "")
     if build and options.missing == "drop":
         columns = without_missing_items(columns, notes, in_step=options.task == "spans")
+        columns = unscored_as_not_returned(columns, notes) if options.task == "ranking" else columns
     origin = rows_to_keep(columns, options, notes)
     columns = columns.without(unused)
     kept = columns if origin is None else columns.take(origin)

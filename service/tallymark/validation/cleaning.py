@@ -6,7 +6,7 @@ from math import prod
 import numpy as np
 
 from tallymark.columns import Columns
-from tallymark.columns.checks import gaps_in
+from tallymark.columns.checks import gaps_in, is_blank
 from tallymark.core.arrays import Ints, code_type
 from tallymark.core.columns import Labels
 from tallymark.errors import Fault, InputError, Note, Notes
@@ -49,6 +49,14 @@ def rows_to_keep(columns: Columns, options: Options, notes: Notes) -> Ints | Non
     zeros = [sizes == 0 for sizes in columns.sizes if not sizes.all()]
     if not gaps and not zeros:
         return None
+    for _, predicted, scores in columns.models if options.invalid_as_wrong else ():
+        answers, rows = columns.get(predicted), gaps.get(scores, np.empty(0, np.intp))
+        if len(rows := rows if answers is None else np.intersect1d(rows, answers.where(is_blank))):
+            fix = (
+                "invalid_as_wrong counts such a row, and missing=drop would leave it out. "
+                f"Give it a score, or judge the predicted labels without {scores}."
+            )
+            raise columns.refuse("missing_value", scores, rows, "there is no answer and no score", fix)
     left_out = np.zeros(len(columns), dtype=np.bool_)
     for rows in gaps.values():
         left_out[rows] = True

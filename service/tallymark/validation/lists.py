@@ -10,12 +10,22 @@ from tallymark.columns.checks import is_blank
 from tallymark.columns.repeats import key_numbers, repeats
 from tallymark.core.arrays import Bools, Ints, code_type, distinct
 from tallymark.core.columns import LabelLists, Labels, Scores
-from tallymark.errors import Fault, InputError, Note, Notes, quote
+from tallymark.errors import Fault, InputError, Note, Notes, listing, quote
 from tallymark.limits import Limits
 
 
-def as_lists(column: Labels | LabelLists) -> LabelLists:
-    return column if isinstance(column, LabelLists) else LabelLists(column, np.arange(len(column) + 1))
+def order_by_name(truth: Sequence[str] | None, names: Sequence[str] | None, role: str) -> Ints | None:
+    """Columns that bear the names of the truth's go with those. None means that they go by position."""
+    if not truth or not names or list(names) == list(truth) or set(names).isdisjoint(truth):
+        return None
+    if set(names) != set(truth):
+        raise InputError(
+            "unknown_label",
+            f"The columns of y_true are {listing(truth)}, but those of {role} are {listing(names)}. "
+            "Give both the same classes.",
+        )
+    place = {name: number for number, name in enumerate(names)}
+    return np.array([place[name] for name in truth])
 
 
 def lists_in(columns: Columns, what: str) -> dict[str, LabelLists]:
@@ -80,19 +90,27 @@ def aligned(columns: Columns, lists: dict[str, LabelLists]) -> Bools:
 
 
 def without_missing_items(columns: Columns, notes: Notes, *, in_step: bool) -> Columns:
-    """Padding goes, and the rest of its list stays. With `in_step`, it goes from the same position of every list."""
+    """Padding goes, and the rest of its list stays. With `in_step`, the truth's padding goes from every list."""
     lists = {role: each for role, each in columns.holding("labels").items() if isinstance(each, LabelLists)}
     if not any(len(column.items.where(is_blank)) for column in lists.values()) or any(
         column.bounds is not None for column in lists.values()
     ):
         return columns
     in_step = in_step and "y_true" in lists
-    present = aligned(columns, lists) if in_step else ~np.any(list(map(_are_missing, lists.values())), axis=0)
+    if in_step:
+        present = aligned(columns, lists)
+    else:
+        # A missing list of results is an empty one. Dropping its query would flatter the model.
+        present = ~_are_missing(lists["y_true"]) if "y_true" in lists else np.ones(len(columns), np.bool_)
     inside = {role: present[column.rows] for role, column in lists.items()}
     gaps = {role: np.array(list(map(is_blank, each.items.values)))[each.items.codes] for role, each in lists.items()}
     found = {role: gaps[role][inside[role]] for role in lists}
     if in_step:
-        found = dict.fromkeys(lists, np.asarray(np.any(list(found.values()), axis=0)))
+        for role in lists:
+            if len(at := np.flatnonzero(inside[role])[found[role] & ~found["y_true"]]):
+                fix = "Only the truth says what is padding. Give every real token a tag, such as O."
+                raise refuse_items(columns, "missing_value", role, at, lambda item: "a real token has no tag", fix)
+        found = dict.fromkeys(lists, found["y_true"])
     if count := int(found["y_true"].sum() if in_step else sum(each.sum() for each in found.values())):
         notes["items_dropped"] = f"Dropped {count:,} {'item' if count == 1 else 'items'} with no value from the lists."
     for role in lists:
@@ -111,18 +129,23 @@ def flattened(columns: Columns, limits: Limits) -> tuple[Columns, Ints]:
         raise InputError("no_rows", "Every list is empty. Send at least one item.")
     position = np.arange(len(rows)) - lists["y_true"].offsets[rows]
     items: dict[str, Labels | Scores] = {}
+
+    def positions_in(role: str) -> Ints:
+        order = order_by_name(lists["y_true"].names, columns.get(role).names, role)
+        return position if order is None else order[position]
+
     for role, column in lists.items():
         values = column.items.values
         codes = np.append(column.items.codes.astype(code_type(len(values))), len(values))
         # Where a list is missing, so is each of its items.
-        places = np.where((column.lengths == lengths)[rows], column.offsets[rows] + position, -1)
+        places = np.where((column.lengths == lengths)[rows], column.offsets[rows] + positions_in(role), -1)
         items[role] = Labels([*values, None], codes[places])
     for role, column in columns.holding("scores").items():
         width = column.values.shape[1]
         if len(odd := np.flatnonzero(present & (lengths != width))):
             problem = f"it has {width:,} scores, which is not one for each item of y_true"
             raise columns.refuse("length_mismatch", role, odd, problem, "Pad all lists to one length.")
-        items[role] = Scores(column.values[rows, position, None])
+        items[role] = Scores(column.values[rows, positions_in(role), None])
     flat = columns.without([*items, "id"]).take(rows).updated(items)
 
     def fault(message: str, name: str, item: int) -> Fault:

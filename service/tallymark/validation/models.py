@@ -14,12 +14,12 @@ from tallymark.schemas.options import BaselineOptions, Options, SweepOptions, Th
 from tallymark.validation.classes import Vocabulary
 from tallymark.validation.costs import costs_of
 from tallymark.validation.doubts import label_doubts, score_doubts
-from tallymark.validation.scores import with_predictions, with_scores
+from tallymark.validation.scores import check_logits, with_predictions, with_scores
 
 
 def build_rows(words: Vocabulary, columns: Columns, options: Options, limits: Limits, notes: Notes) -> Rows:
     sources = columns.models
-    if not sources or sources[0].predicted == "baseline_pred":
+    if not sources:
         needed = ["y_score"] if isinstance(options, SweepOptions) else ["y_pred", "y_score"]
         detail = f"There is nothing to judge y_true against. Send {' or '.join(needed)}."
         raise InputError("missing_column", detail, options=needed)
@@ -108,6 +108,8 @@ def build_rows(words: Vocabulary, columns: Columns, options: Options, limits: Li
             )
         if model.predicted is None and isinstance(options, ThresholdOptions):
             model = with_predictions(model, rows, columns.thresholds.get(name, threshold), notes)
+        if options.score_type == "logit" and score in scored:
+            check_logits(model, columns.get(score).values, notes)
         models.append(model)
     notes.update(_threshold_notes(models, columns, options, threshold))
     rows = replace(rows, models=tuple(models), costs=costs_of(columns, options))

@@ -1,6 +1,7 @@
 """Relevance and results in any of their shapes, checked and turned into one ranking a query."""
 
 from contextlib import suppress
+from dataclasses import replace
 from math import inf, isfinite, nan
 
 import numpy as np
@@ -17,7 +18,7 @@ from tallymark.errors import InputError, Note, Notes, listing, quote
 from tallymark.limits import Limits
 from tallymark.schemas.options import Options
 from tallymark.validation.classes import Vocabulary
-from tallymark.validation.lists import as_lists, flattened, gathered, refuse_items
+from tallymark.validation.lists import flattened, gathered, refuse_items
 
 # The query, the score and the grade of each item.
 Items = tuple[Ints, Floats, Floats]
@@ -34,6 +35,12 @@ def build_queries(columns: Columns, options: Options, limits: Limits, notes: Not
     first: Ints = np.arange(len(columns))
     if models and all(isinstance(columns.get(each.predicted), LabelLists) for each in models):
         items = [_from_ids(columns, each.predicted) for each in models]
+        for role, scores in columns.holding("scores").items():
+            if (scores.values[:, 1:] > scores.values[:, :-1]).any():
+                notes["scores_disagree"] = (
+                    f"The ids were taken as listed, best first, but {role} does not fall along them. "
+                    f"Sort the ids by it, or leave it out."
+                )
     else:
         flat = _scored(columns, models)
         if isinstance(columns.y_true, LabelLists):
@@ -64,6 +71,18 @@ def build_queries(columns: Columns, options: Options, limits: Limits, notes: Not
         )
     nothing = LabelSets(np.empty(0, np.intp), np.zeros(len(first) + 1, np.intp))
     return Rows("ranking", [], nothing, judged), first, _NoClasses(False, {}, set(), Spelling())
+
+
+def unscored_as_not_returned(columns: Columns, notes: Notes) -> Columns:
+    """Dropping an item that has no score would drop its judgement too, and flatter the model."""
+    scores = columns.holding("scores")
+    if count := sum(np.count_nonzero(np.isnan(each.values)) for each in scores.values()):
+        notes["items_dropped"] = f"Items with no score count as not returned. There are {count:,}."
+        scores = {
+            role: replace(each, values=np.where(np.isnan(each.values), -inf, each.values))
+            for role, each in scores.items()
+        }
+    return columns.updated(scores)
 
 
 def _scored(columns: Columns, models: list[Outputs]) -> Columns:
@@ -98,7 +117,7 @@ def _grades(columns: Columns, notes: Notes) -> Floats:
 
 
 def _from_ids(columns: Columns, role: str) -> Items:
-    lists = {name: as_lists(columns.get(name)) for name in ("y_true", role)}
+    lists = {name: columns.get(name).as_lists() for name in ("y_true", role)}
     numbers = key_numbers(*(column.items for column in lists.values()))
     relevant, returned = keys = [each.rows << 32 | ids for each, ids in zip(lists.values(), numbers, strict=True)]
     for (name, column), pairs in zip(lists.items(), keys, strict=True):

@@ -8,7 +8,7 @@ import numpy as np
 from tallymark.columns import Columns
 from tallymark.core.arrays import Bools, Floats, sum_by
 from tallymark.core.grid import WIDEST, round_down, round_rows
-from tallymark.core.rows import Rows, is_class
+from tallymark.core.rows import Model, Rows, is_class
 
 
 def on_grid(columns: Columns) -> Columns:
@@ -33,10 +33,17 @@ def rounding_notes(rows: Rows) -> dict[str, str]:
         f"The scores were rounded down to four significant digits, so a class's ROC AUC is off by at most {bound}, "
         "and other metrics of scores are approximate. Counts are exact at thresholds of up to four significant digits."
     )
-    threshold = next((model.threshold for model in rows.models if model.threshold is not None), None)
-    if threshold is not None and (below := float(round_down(np.array([threshold]))[0])) != threshold:
-        message += f" The threshold {threshold} has more, so its counts are approximate: use {below}."
+    for threshold, below in {model.threshold: point_under_threshold(model) for model in rows.models}.items():
+        if below is not None:
+            message += f" The threshold {threshold} has more, so its counts are approximate: use {below}."
+            break
     return {"scores_rounded": message}
+
+
+def point_under_threshold(model: Model) -> float | None:
+    """None if the model has no threshold, or one that is on the grid."""
+    below = None if model.threshold is None else float(round_down(np.array([model.threshold]))[0])
+    return None if below == model.threshold else below
 
 
 def roc_auc_error(rows: Rows) -> float:

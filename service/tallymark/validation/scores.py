@@ -34,6 +34,17 @@ def with_scores(model: Model, scores: Floats, classes: Sequence[int], rows: Rows
     return replace(model, scores=scores if in_place else scores[:, np.argsort(classes)], scored=sorted(classes))
 
 
+def check_logits(model: Model, sent: Floats, notes: Notes) -> None:
+    if not model.logits and model.threshold is not None and not 0 < model.threshold < 1:
+        detail = f"The logits in {model.scores_name} become their softmax, so a threshold on them is between 0 and 1."
+        raise InputError("invalid_option", detail, options=["threshold"])
+    if are_probabilities(sent):
+        notes["logits_unlikely"] = (
+            f"All of {model.scores_name} lies within [0, 1], as probabilities do, but it was read as logits. "
+            "score_type applies to every model, so send them all in one form."
+        )
+
+
 def _with_confidences(model: Model, scores: Floats, classes: Sequence[int], rows: Rows, options: Options) -> Model:
     name = model.scores_name
     if model.predicted is None or rows.task == "multilabel" or scores.shape[1] > 1:

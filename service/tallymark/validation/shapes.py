@@ -10,9 +10,9 @@ from tallymark.core.arrays import Bools
 from tallymark.core.columns import LabelLists, Labels
 from tallymark.core.labels import canonical, is_fraction
 from tallymark.core.rows import Task
-from tallymark.errors import Fault, InputError, Note, Notes, listing
+from tallymark.errors import Fault, InputError, Note, Notes
 from tallymark.schemas.options import Options
-from tallymark.validation.lists import note_repeated_labels
+from tallymark.validation.lists import note_repeated_labels, order_by_name
 
 _BITS = {"0": False, "false": False, "1": True, "true": True}
 
@@ -73,7 +73,7 @@ def settle_shapes(columns: Columns, options: Options, notes: Notes) -> Shaped:
     for role, column in wide.items():
         if (flags := bits[role]) is not None:
             _refuse_repeats(columns, role, column, flags)
-    singles = {role: LabelLists(given[role], np.arange(len(columns) + 1)) for role in given if role not in lists}
+    singles = {role: given[role].as_lists() for role in given if role not in lists}
     as_sets = columns.updated(singles)
     note_repeated_labels(as_sets, notes)
     return Shaped(as_sets, True)
@@ -121,21 +121,9 @@ def _refuse_broken_indicators(columns: Columns, wide: dict[str, LabelLists], ind
 
 
 def _paired_by_name(wide: dict[str, LabelLists], indicators: dict[str, Bools]) -> dict[str, Bools]:
-    """Columns that bear the names of the truth's go with those. Columns with other names go by position."""
-    classes = list(wide["y_true"].names or ()) if "y_true" in indicators else []
-    paired = dict(indicators)
-    for role, flags in indicators.items():
-        names = list(wide[role].names or ())
-        if set(names) == set(classes) and names != classes:
-            place = {name: number for number, name in enumerate(names)}
-            paired[role] = flags[:, [place[name] for name in classes]]
-        elif names != classes and not set(names).isdisjoint(classes):
-            raise InputError(
-                "unknown_label",
-                f"The columns of y_true are {listing(classes)}, but those of {role} are {listing(names)}. "
-                "Give both the same classes.",
-            )
-    return paired
+    classes = wide["y_true"].names if "y_true" in indicators else None
+    orders = {role: order_by_name(classes, wide[role].names, role) for role in indicators}
+    return {role: flags if orders[role] is None else flags[:, orders[role]] for role, flags in indicators.items()}
 
 
 def _refuse_repeats(columns: Columns, role: str, column: LabelLists, flags: Bools) -> None:

@@ -12,7 +12,7 @@ from tallymark.core.columns import NO_BOUNDS, LabelLists, Labels
 from tallymark.core.labels import Spelling, canonical, in_order
 from tallymark.core.rows import LabelSets, Model, Rows
 from tallymark.core.spans import OUTSIDE, PREFIXES, decode, placed
-from tallymark.errors import InputError, Notes, listing, quote, suggestion
+from tallymark.errors import InputError, Note, Notes, listing, quote, suggestion
 from tallymark.limits import Limits
 from tallymark.schemas.options import Options
 from tallymark.validation.classes import Vocabulary
@@ -75,6 +75,11 @@ def build_sentences(columns: Columns, options: Options, limits: Limits, notes: N
     if columns.get("sequence") is not None and all(isinstance(column, Labels) for column in given.values()):
         sentence, first = gathered(columns, "sequence")
         order, offsets = np.argsort(sentence, kind="stable"), np.append(0, np.cumsum(np.bincount(sentence)))
+        if np.count_nonzero(np.diff(sentence)) >= len(first):
+            notes["repeated_ids"] = (
+                "Some values of sequence come again after other sentences, and their rows were joined into one "
+                "sentence. If the numbers start afresh in each file or document, give every sentence its own."
+            )
         lists = {role: LabelLists(column.take(order), offsets) for role, column in given.items()}
     else:
         lists = lists_in(columns, "Without the column sequence, spans need a list in each row")
@@ -95,6 +100,8 @@ def build_sentences(columns: Columns, options: Options, limits: Limits, notes: N
         if are_tags:
             part = _by_item(column.items, lambda text: prefixes.get(_parsed(text, options.ignore_case)[0], OUTSIDE))
             at, last = decode(part, kinds[role], column.rows, options.scheme)
+            if role == "y_true" and options.scheme != "conll":
+                _note_malformed(len(decode(part, kinds[role], column.rows, "conll")[0]) - len(at), options, notes)
             start = at - column.offsets[column.rows[at]]
             tables.append(np.column_stack([column.rows[at], start, start + last - at + 1, kinds[role][at]]))
             tags[role] = kinds[role] * 8 + part
@@ -119,6 +126,15 @@ def build_sentences(columns: Columns, options: Options, limits: Limits, notes: N
         None if labels is None else np.array([numbers[label] for label in labels]),
     )
     return rows, first, words
+
+
+def _note_malformed(runs: int, options: Options, notes: Notes) -> None:
+    if runs:
+        notes["malformed_truth"] = Note(
+            f"Some runs of tags in y_true break the scheme {options.scheme}, and count as no span: {runs:,} in all. "
+            "Correct them, or set scheme to the one that they follow.",
+            ["scheme"],
+        )
 
 
 def _by_item(items: Labels, number: Callable[[str | None], int]) -> Ints:

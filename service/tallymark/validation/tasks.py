@@ -7,7 +7,11 @@ from tallymark.schemas.roles import ROLES
 from tallymark.validation.spans import look_like_spans
 
 _OF_SCORES = ("score_labels", "score_type", "threshold", "baseline_threshold", "invalid_as_wrong")
-_NO_USE = {"spans": _OF_SCORES, "ranking": (*_OF_SCORES, "labels", "pos_label")}
+_OF_DECISIONS = ("at", "calibration_bins", "cost_fp", "cost_fn", "cost_fp_by", "cost_fn_by")
+_NO_USE = {
+    "spans": (*_OF_SCORES, *_OF_DECISIONS, "k"),
+    "ranking": (*_OF_SCORES, *_OF_DECISIONS, "labels", "pos_label", "ignore_case", "beta"),
+}
 
 
 def with_task(columns: Columns, options: Options) -> Options:
@@ -39,7 +43,8 @@ def with_task(columns: Columns, options: Options) -> Options:
         if isinstance(options, SweepOptions) or (task == "ranking" and isinstance(options, ConfusionOptions)):
             lack = "is no threshold to choose" if isinstance(options, SweepOptions) else "are no classes to confuse"
             raise InputError("task_mismatch", f"With task={task} there {lack}. Ask for a report.")
+        given = vars(options) | dict(columns.by_name) | ({"threshold": True} if columns.thresholds else {})
         for name in _NO_USE[task]:
-            if (value := getattr(options, name, None)) is not None and value is not False:
+            if (value := given.get(name)) is not None and value is not False:
                 raise InputError("conflicting_option", f"task={task} has no use for {name}. Leave it out.")
     return options

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from tallymark.core.arrays import Bools, Floats, Ints, distinct, divide, dot, sum_by
+from tallymark.core.arrays import Floats, Ints, distinct, divide, dot, sum_by
 from tallymark.core.rows import LabelSets, Rows
 from tallymark.core.uncertainty.groups import INDEPENDENT, Dependence
 
@@ -122,14 +122,3 @@ def _sum_of_squares(of_groups: Floats) -> Floats:
     grid = np.ldexp(1.0, np.frexp(squares.max() * len(squares))[1])
     total: Floats = (squares + grid - grid).sum()
     return total
-
-
-def effective_share(rows: Rows, hit: Bools, miss: Bools) -> float:
-    """How many independent rows each of these hits and misses is worth, given the groups and the weights."""
-    part = rows.take(among := np.flatnonzero(hit | miss))
-    if not len(among):
-        return 1.0
-    sample = Sample.of(part)
-    total = sample.mass.sum()
-    noise = sample.noise((hit[among] - sample.mass[hit[among]].sum() / total) / total)
-    return float(total / sample.unit / part.total / noise.dependence.factor())

@@ -9,7 +9,6 @@ from tallymark.core.estimates import Plan
 from tallymark.core.evaluation import View, evaluate
 from tallymark.core.metrics import CHECKABLE
 from tallymark.core.rows import Rows
-from tallymark.core.uncertainty.groups import too_few
 from tallymark.errors import Note, Notes, listing, quote, suggestion
 from tallymark.limits import Limits
 from tallymark.operations.compare import require_baseline, two_models
@@ -30,10 +29,8 @@ def gate(columns: Columns, options: GateOptions, limits: Limits) -> Gate:
     items = _expand(prepared, checks, limits)
     evidence = Evidence(rows, checks, options, limits, rounded=columns.rounded)
     skipped = {key for key, part in evidence.parts.items() if key is not None and part.total < options.min_support}
-    family = sum(item.slice not in skipped and item.check.name not in SIZES for item in items)
-    judge = Judge(options.confidence, family, rows.total, grouped=rows.group is not None)
-    judged_parts = {item.slice for item in items if item.check.name not in SIZES} - skipped
-    thin = {key for key in judged_parts if options.confidence is not None and too_few(evidence.parts[key])}
+    measured = [item for item in items if item.slice not in skipped and item.check.name not in SIZES]
+    judge = Judge(options.confidence, len(measured), rows.total, grouped=rows.group is not None)
 
     def outcome(item: Item) -> dict[str, Any]:
         subject = _subject(item, rows)
@@ -43,7 +40,7 @@ def gate(columns: Columns, options: GateOptions, limits: Limits) -> Gate:
         if item.check.name in SIZES:
             return judge.size(item.check, subject, evidence.size(item))
         estimate, rounding_error = evidence.estimate(item), evidence.rounding_error(item)
-        found = judge.metric(item.check, subject, estimate, rounding_error, few_groups=item.slice in thin)
+        found = judge.metric(item.check, subject, estimate, rounding_error, evidence.obstacle(item))
         if len(both := evidence.both_values(item)) == 2:
             found["reason"] += both_in_words(*both.values())
         return found | both
@@ -55,10 +52,9 @@ def gate(columns: Columns, options: GateOptions, limits: Limits) -> Gate:
         for reason in _unchecked(check, prepared, skipped, options)
     ]
     verdicts = {result.verdict for result in results}
-    # Too few groups could not have shown a failure either, so their silence is never taken for a pass.
-    unsettled = (
-        "inconclusive" if thin and options.on_inconclusive == "pass" else options.on_inconclusive or "inconclusive"
-    )
+    # What met an obstacle could not have shown a failure either, so its silence is never taken for a pass.
+    is_blind = options.on_inconclusive == "pass" and any(map(evidence.obstacle, measured))
+    unsettled = "inconclusive" if is_blind else options.on_inconclusive or "inconclusive"
     verdict = "fail" if "fail" in verdicts else unsettled if "inconclusive" in verdicts else "pass"
     notes = evidence.notes() | _notes(items, results, options)
     judged = Gate.model_validate(
@@ -89,8 +85,22 @@ def _unchecked(check: Check, prepared: Prepared, skipped: set[tuple[str, str]], 
         yield f"Every slice of {quote(check.by)} has under {options.min_support:,} rows, so nothing could be checked."
     if check.by is not None and (lost := prepared.lost.slices.get(check.by)) and not options.min_support:
         yield f"Every row where {check.by[:40]} is {listing(lost)} was dropped, so it could not be checked."
-    if check.every_class and prepared.lost.classes and options.labels is None:
-        yield f"Every row of the class {listing(prepared.lost.classes)} was dropped, so it could not be checked."
+    if lost := _lost_classes(check, prepared, options):
+        yield f"Every row of the class {listing(lost)} was dropped, so it could not be checked."
+
+
+def _lost_classes(check: Check, prepared: Prepared, options: GateOptions) -> Sequence[str]:
+    """Those that the check is about, and of which missing=drop left no row."""
+    rows, lost = prepared.rows, prepared.lost.classes
+    if not lost or check.name in SIZES:
+        return ()
+    metric, average = CHECKABLE[check.name]
+    if check.every_class or average == "macro" or metric.name == "balanced_accuracy":
+        return [each for each in lost if options.labels is None or each in map(prepared.name, options.labels)]
+    if check.label is not None:
+        return [each for each in lost if each == prepared.name(check.label)]
+    of_positive = rows.positive is not None and average is None and (metric.per_class or metric.is_amount)
+    return [each for each in lost if of_positive and each == rows.classes[rows.positive or 0]]
 
 
 def _prepare(columns: Columns, checks: Sequence[Check], options: GateOptions, limits: Limits) -> Prepared:

@@ -9,6 +9,7 @@ from tallymark.core.estimates import Estimate, Plan
 from tallymark.core.evaluation import View, evaluate
 from tallymark.core.metrics import CHECKABLE, Named, named
 from tallymark.core.rows import Rows
+from tallymark.core.uncertainty.groups import too_few
 from tallymark.errors import Notes
 from tallymark.limits import Limits
 from tallymark.operations.select_metrics import named_metrics, obstacle, plan_of
@@ -17,10 +18,10 @@ from tallymark.operations.work import check_work, work
 from tallymark.schemas.checks import SIZES, Check
 from tallymark.schemas.options import GateOptions
 from tallymark.schemas.roles import BASELINE, CANDIDATE
-from tallymark.validation.rounding import roc_auc_error
+from tallymark.validation.rounding import point_under_threshold, roc_auc_error
 
 # A column and one of its values, or None for all rows.
-Part = tuple[str, str] | None
+Where = tuple[str, str] | None
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Item:
 
     check: Check
     label: int | None
-    slice: Part
+    slice: Where
 
 
 def _models(rows: Rows, delta: bool) -> Rows:
@@ -40,13 +41,14 @@ class Evidence:
     def __init__(
         self, rows: Rows, checks: Sequence[Check], options: GateOptions, limits: Limits, *, rounded: bool
     ) -> None:
-        self.parts: dict[Part, Rows] = {
+        self.parts: dict[Where, Rows] = {
             (column, value): part for column in rows.slices for value, part in rows.by(column)
         }
         self.parts[None] = rows
         self._rounded = rounded
-        self._views: dict[tuple[Part, bool], list[View]] = {}
-        self._errors: dict[Part, float] = {}
+        self._in_few_groups = {key for key, part in self.parts.items() if options.confidence and too_few(part)}
+        self._views: dict[tuple[Where, bool], list[View]] = {}
+        self._errors: dict[Where, float] = {}
         self._plans: dict[tuple[str | None, bool], Plan] = {}
         self._stood_in: dict[str, None] = {}
         total = 0.0
@@ -100,6 +102,16 @@ class Evidence:
         if item.slice not in self._errors:
             self._errors[item.slice] = roc_auc_error(self.parts[item.slice])
         return self._errors[item.slice] * (2 if item.check.delta else 1)
+
+    def obstacle(self, item: Item) -> str | None:
+        """Why its value can settle nothing, if it cannot."""
+        if item.slice in self._in_few_groups:
+            return "the groups are too few to say how surely"
+        if self._rounded and not CHECKABLE[item.check.name].metric.from_scores:
+            for model in _models(self.parts[item.slice], item.check.delta).models:
+                if (point := point_under_threshold(model)) is not None and np.any(model.scores == point):
+                    return f"the rounded scores cannot show which rows reach the threshold, unless it is {point}"
+        return None
 
     def notes(self) -> Notes:
         rows, whole = self.parts[None], self._views.get((None, False))

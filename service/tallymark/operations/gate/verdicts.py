@@ -34,11 +34,12 @@ class Judge:
         return self._observed(check, f"{subject} is {value:,.12g}", value)
 
     def metric(
-        self, check: Check, subject: str, estimate: Estimate, rounding_error: float, *, few_groups: bool
+        self, check: Check, subject: str, estimate: Estimate, rounding_error: float, obstacle: str | None
     ) -> dict[str, Any]:
+        """`obstacle` says why the value, though there is one, can settle nothing."""
         found = self._as_given(check, subject, estimate)
-        if few_groups and found["value"] is not None:
-            said = f"{subject} is {_beside(found['value'], check.limit)}, but the groups are too few to say how surely."
+        if obstacle and found["value"] is not None:
+            said = f"{subject} is {_beside(found['value'], check.limit)}, but {obstacle}."
             return {
                 "verdict": "inconclusive",
                 "value": found["value"],

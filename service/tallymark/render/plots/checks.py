@@ -49,5 +49,5 @@ def _panel(group: Sequence[CheckResult]) -> Panel:
     if check is None:
         return Panel(title, points)
     if check.delta or check.name not in NAMES:
-        return Panel(title, points, check.limit, signed=check.delta)
+        return Panel(title, points, check.limit, signed=check.delta, is_amount=check.name not in NAMES)
     return Panel(title, points, check.limit, (NAMES[check.name].metric.low, NAMES[check.name].metric.high))

@@ -9,7 +9,7 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from tallymark.render.plots.canvas import BAND, BLUE, MUTED, SMALL, Canvas
-from tallymark.render.plots.captions import number
+from tallymark.render.plots.captions import amount, number
 from tallymark.schemas.results import Interval
 
 ROW = 0.25
@@ -33,6 +33,7 @@ class Panel(NamedTuple):
     # The least and the greatest value that are possible.
     bounds: tuple[float, float] = (-np.inf, np.inf)
     signed: bool = False
+    is_amount: bool = False
 
     def places(self) -> list[float]:
         ends = [end for point in self.points if point.interval for end in (point.interval.low, point.interval.high)]
@@ -57,7 +58,8 @@ def draw_panels(canvas: Canvas, rows: Sequence[str], panels: Sequence[Panel], to
         _draw_points(axes, panel)
         canvas.text(left, top - 0.16, panel.title, weight="bold")
         for row, point in enumerate(panel.points):
-            value = number(point.value, signed=panel.signed)
+            is_count = panel.is_amount and point.value is not None and not panel.signed
+            value = amount(point.value or 0) if is_count else number(point.value, signed=panel.signed)
             canvas.text(left + band - 0.06, top + (row + 0.5) * ROW, value, ha="right", size=SMALL)
             if row % 2 == 0:
                 canvas.add(Rectangle((left, -top - row * ROW), band, -ROW, fc=BAND, lw=0, zorder=-1))

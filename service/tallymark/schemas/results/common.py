@@ -28,6 +28,8 @@ DOUBTS = frozenset(
         "label_order_assumed",
         "labels_not_in_truth",
         "lists_as_text",
+        "logits_unlikely",
+        "malformed_truth",
         "one_hot_labels",
         "pos_label_unseen",
         "repeated_ids",
