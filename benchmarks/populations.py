@@ -119,7 +119,7 @@ class Population:
         if self.groups is None:
             chosen, classes = random.integers(0, SIZE, size), len(self.shares)
             if self.stratified:
-                chosen += np.arange(size) % classes - chosen % classes
+                chosen = chosen // classes % (SIZE // classes) * classes + np.arange(size) % classes
             return {key: column[chosen] for key, column in self.columns.items()}
         drawn = random.integers(0, len(self._offsets) - 1, size)
         parts = [np.arange(*self._offsets[each : each + 2]) for each in drawn]

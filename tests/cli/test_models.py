@@ -50,5 +50,6 @@ def test_a_tally_and_a_server_keep_buckets_and_amounts(cli, server):
     expected = answer(cli, "report", "rows.csv", *slices, *prices, "amount")
     assert expected["metrics"]["cost"] == sum(row * 5 for row in range(20) if row % 3 < 2)
     assert answer(cli, "report", "rows.csv", *slices, *prices, "amount", "--url", server) == expected
-    assert cli("tally", "rows.csv", *slices, "--cost-fn-by", "amount", "--output", "tally.csv").status == 0
-    assert answer(cli, "report", "tally.csv", *slices, *prices, "cost_fn_by") == expected
+    kept = ("--slices", "when:week", "--slices", "amount", "--cost-fn-by", "amount")
+    assert cli("tally", "rows.csv", *kept, "--output", "tally.csv").status == 0
+    assert answer(cli, "report", "tally.csv", *slices, "--cost-fp", 1) == expected
