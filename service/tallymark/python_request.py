@@ -66,7 +66,7 @@ def _from_table(kind: Kind, data: Any, given: Mapping[str, Any], limits: Limits)
 
 
 def _column_names(value: Any) -> list[str]:
-    return list(named_columns(value) or ()) if hasattr(value, "columns") else []
+    return [] if isinstance(value, Mapping) else list(named_columns(value) or ())
 
 
 def _names_columns(value: Any, rows: int | None = None) -> bool:

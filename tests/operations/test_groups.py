@@ -167,3 +167,8 @@ def test_with_no_choice_there_is_nothing_to_correct():
     assert tallymark.sweep(**rows, objective="cost").best.expected is None
     chosen = tallymark.sweep(**rows, objective="cost", prevalence=0.1, confidence=0.95).best
     assert chosen.expected["cost"] > chosen.metrics["cost"]
+
+
+def test_draws_that_lack_a_class_are_passed_over():
+    best = tallymark.sweep([0, 0, 0, 1], [0.1, 0.2, 0.3, 0.9], objective="balanced_accuracy", confidence=0.9).best
+    assert best.expected["recall"] == 1

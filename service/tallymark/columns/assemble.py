@@ -10,7 +10,7 @@ from tallymark.columns import Columns
 from tallymark.columns.buckets import with_buckets
 from tallymark.columns.builders import Budget, check_rows
 from tallymark.columns.checks import no_rows
-from tallymark.columns.from_batches import Layout, Part, PartBuilder
+from tallymark.columns.from_batches import ColumnPlaces, Part, PartBuilder
 from tallymark.columns.join import ID, SEQUENCE, TRUTH, differing_rows, matching_rows
 from tallymark.columns.models import check_names, renamed
 from tallymark.columns.runs import QUERY, are_runs, joined_runs, keyed_by_query
@@ -181,11 +181,11 @@ def _read_part(spec: Spec, sources: Iterable[Source | Table], wants: Sequence[Wa
     return builder.finish()
 
 
-def _batches(name: str, table: Table, wants: Sequence[Want], most: int) -> Iterator[tuple[Layout, Batch, int]]:
+def _batches(name: str, table: Table, wants: Sequence[Want], most: int) -> Iterator[tuple[ColumnPlaces, Batch, int]]:
     # JSON with no rows has no names either.
     if not table.header.names and not table.rows:
         return
-    layout, done = Layout(name, table.header, wants), 0
+    layout, done = ColumnPlaces(name, table.header, wants), 0
     if not layout.fields:
         raise lacking(table.header, [each for each in wants if each.choices][:1])
     for batch in table.batches(layout.fields):

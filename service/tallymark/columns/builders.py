@@ -20,7 +20,7 @@ from tallymark.schemas.roles import Role
 
 _LISTS = (list, tuple, set, frozenset, np.ndarray)
 _NUMBERS = (int, float, Decimal, np.integer, np.floating)
-_LABEL_FIX = "A label is a string, a number or a boolean."
+LABEL_FIX = "A label is a string, a number or a boolean."
 
 # Distinct texts, and the place of each row's among them.
 Encoded = tuple[list[str | None], Ints]
@@ -75,7 +75,7 @@ class Builder:
         except TypeError as error:
             fault = replace(self.budget.fault(f"{error} is not a label", self.name, self.rows), row=None, line=None)
             raise InputError(
-                "invalid_value", f"Column {quote(fault.column)}: {fault.message}. {_LABEL_FIX}", [fault]
+                "invalid_value", f"Column {quote(fault.column)}: {fault.message}. {LABEL_FIX}", [fault]
             ) from None
 
 
@@ -85,6 +85,14 @@ def with_missing(values: list[str | None], codes: Ints, missing: Bools | None) -
     codes = codes.astype(code_type(len(values)))
     codes[missing] = len(values)
     return [*values, None], codes
+
+
+def _with_kinds(items: Sequence[Any]) -> tuple[Sequence[Any], set[type]]:
+    """An array with no dimensions, as one item of a tensor gives, is its value and no list."""
+    if np.ndarray in (kinds := set(map(type, items))):
+        items = [each[()] if isinstance(each, np.ndarray) else each for each in items]
+        kinds = set(map(type, items))
+    return items, kinds
 
 
 def _not_a_label(item: Any) -> str | None:
@@ -188,8 +196,8 @@ class LabelBuilder(Builder):
 
     def add_items(self, items: Sequence[Any]) -> None:
         """Add Python values, one a row."""
+        items, kinds = _with_kinds(items)
         flat, lengths = items, None
-        kinds = set(map(type, items))
         if any(issubclass(kind, _LISTS) for kind in kinds):
             if self.holds != "classes":
                 raise self.refuse(
@@ -214,7 +222,7 @@ class LabelBuilder(Builder):
             numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
             values = list(map(label_text, numbers))
         except TypeError:
-            raise self.refuse(items, _not_a_label, _LABEL_FIX + offsets.FIX * (lengths is not None)) from None
+            raise self.refuse(items, _not_a_label, LABEL_FIX + offsets.FIX * (lengths is not None)) from None
         self.add(values, np.fromiter(map(numbers.__getitem__, keys), np.int32, len(keys)), lengths)
 
     def finish(self, names: Sequence[str] | None = None) -> Labels | LabelLists:
@@ -271,7 +279,7 @@ class NumberBuilder(Builder):
 
     def add_items(self, items: Sequence[Any]) -> None:
         """Add Python values, one a row."""
-        kinds = set(map(type, items))
+        items, kinds = _with_kinds(items)
         if self.wide and (self.keys or score_maps.has_maps(items, kinds)):
             items = score_maps.listed_scores(self, items)
             kinds = set(map(type, items))

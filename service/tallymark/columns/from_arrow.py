@@ -9,7 +9,7 @@ import pyarrow as pa
 from pyarrow import types
 
 from tallymark.columns import offsets, score_maps
-from tallymark.columns.builders import Builder, Encoded, LabelBuilder, NumberBuilder, with_missing
+from tallymark.columns.builders import LABEL_FIX, Builder, Encoded, LabelBuilder, NumberBuilder, with_missing
 from tallymark.core.arrays import Bools, Floats, Ints, distinct
 from tallymark.core.columns import NO_BOUNDS
 from tallymark.errors import InputError, quote
@@ -69,7 +69,7 @@ def _flattened(array: pa.Array) -> tuple[pa.Array, Ints, Bools | None]:
 
 
 def wrong_type(builder: Builder, kind: pa.DataType) -> InputError:
-    fix = "Send numbers." if isinstance(builder, NumberBuilder) else "A label is a string, a number or a boolean."
+    fix = "Send numbers." if isinstance(builder, NumberBuilder) else LABEL_FIX
     return builder.refuse([kind], lambda kind: f"its type is {quote(kind)}", fix)
 
 

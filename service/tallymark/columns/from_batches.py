@@ -29,7 +29,7 @@ _FILLERS = {("sample_count", "sample_count"): 1.0, (MAX_MERGED.name, MAX_MERGED.
 _ROUNDED = (ROUNDED.name, ROUNDED.name)
 
 
-class Layout:
+class ColumnPlaces:
     """Where one table has what is wanted."""
 
     def __init__(self, name: str, header: Header, wants: Sequence[Want]) -> None:
@@ -42,9 +42,7 @@ class Layout:
         self.slots = [(key, member) for key, members in self.places.items() for member in members]
         self.fields = [_field(self.places[key][member], self.roles[key]) for key, member in self.slots]
         # Further columns, which are read only to see whether one of them holds counts.
-        self.probed = (
-            columns_to_probe(header, {each.place for each in self.fields}) if _may_be_counted(wants, self) else []
-        )
+        self.probed = columns_to_probe(header, self.fields) if _may_be_counted(wants, self) else []
         self.fields += [Field(place, "label") for place in self.probed]
 
     def judged_against_itself(self) -> str | None:
@@ -59,7 +57,7 @@ class Layout:
         return self.header.names[members.get(member or "", next(iter(members.values())))].strip() if members else key[1]
 
 
-def _may_be_counted(wants: Sequence[Want], layout: Layout) -> bool:
+def _may_be_counted(wants: Sequence[Want], layout: ColumnPlaces) -> bool:
     """Whether the table has whole rows, truth and predictions, for which sample_count was looked for in vain."""
     sought = any(each.role.name == "sample_count" and each.choices and each.key not in layout.places for each in wants)
     return sought and ("y_true", "y_true") in layout.places and any(role.model for role in layout.roles.values())
@@ -67,7 +65,7 @@ def _may_be_counted(wants: Sequence[Want], layout: Layout) -> bool:
 
 def _field(place: int, role: Role) -> Field:
     if role.holds in ("scores", "amounts"):
-        return Field(place, "number")
+        return Field(place, "number", is_count=role.name == "sample_count")
     return Field(place, "text" if role.holds == "ids" else "label", may_be_lists=role.holds == "labels")
 
 
@@ -76,7 +74,7 @@ class _Span:
     """Where some gathered rows came from."""
 
     start: int
-    layout: Layout
+    layout: ColumnPlaces
     row: int
     line_of: Callable[[int], int | None]
 
@@ -113,7 +111,7 @@ def _odd_member(column: Any, row: int) -> str | None:
 
 
 class PartBuilder:
-    def __init__(self, budget: Budget, layout: Layout | None = None) -> None:
+    def __init__(self, budget: Budget, layout: ColumnPlaces | None = None) -> None:
         """`layout` is that of earlier rows, which these must match."""
         self.part, self.budget, self.layout = Part(), budget, layout
         self._builders: dict[Key, dict[str, Any]] = {}
@@ -129,7 +127,7 @@ class PartBuilder:
     def decoded(self) -> int:
         return self.budget.decoded
 
-    def add(self, layout: Layout, batch: Batch, first_row: int) -> None:
+    def add(self, layout: ColumnPlaces, batch: Batch, first_row: int) -> None:
         """`first_row` is the number that the batch's first row has in its own table."""
         part = self.part
         if layout is not self.layout or not part.spans:
@@ -157,7 +155,7 @@ class PartBuilder:
         self._is_text |= batch.respell is not None
         self._fill_counts()
 
-    def _probe_counts(self, layout: Layout, batch: Batch) -> None:
+    def _probe_counts(self, layout: ColumnPlaces, batch: Batch) -> None:
         self._probe = self._probe or CountProbe(layout.header.names[layout.probed[0]].strip())
         used = [
             cells
@@ -167,7 +165,7 @@ class PartBuilder:
         counts, *others = batch.cells[len(layout.slots) :]
         self._probe.add(used, counts, others)
 
-    def _switch_to(self, layout: Layout) -> None:
+    def _switch_to(self, layout: ColumnPlaces) -> None:
         if self.layout is not None:
             _check_alike(self.layout, layout)
             layout.map_keys = self.layout.map_keys
@@ -280,7 +278,7 @@ def add_cells(builder: Any, cells: Any, respell: Callable[[str], str] | None = N
 
 
 @contextmanager
-def _advising_dotted_names(cells: Any, layout: Layout, key: Key) -> Iterator[None]:
+def _advising_dotted_names(cells: Any, layout: ColumnPlaces, key: Key) -> Iterator[None]:
     try:
         yield
     except InputError as error:
@@ -297,8 +295,8 @@ def _holds_true(cells: Any, budget: Budget) -> bool:
     return says_rounded(builder.finish())
 
 
-def _check_alike(earlier: Layout, later: Layout) -> None:
-    def shapes(layout: Layout) -> Mapping[Key, object]:
+def _check_alike(earlier: ColumnPlaces, later: ColumnPlaces) -> None:
+    def shapes(layout: ColumnPlaces) -> Mapping[Key, object]:
         places = layout.places.items()
         return {key: set(each) if len(each) > 1 else 1 for key, each in places if key not in (*_FILLERS, _ROUNDED)}
 

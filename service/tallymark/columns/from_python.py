@@ -50,13 +50,14 @@ class FrameTable:
     """A data frame or an Arrow table, to be read as a file is."""
 
     def __init__(self, value: Any) -> None:
-        frame = None if type(value).__name__ == "LazyFrame" else _frame(value)
+        frame = _frame(value)
         if frame is None:
             detail = f"A {type(value).__name__} is not a table. Give a pandas, Polars or Arrow table, or a path."
             raise InputError("invalid_value", detail)
         self.header, self._columns = Header(list(frame)), list(frame.values())
         self.rows: int | None = len(value)
         self._index = getattr(value, "index", None)
+        self.index_name = str(getattr(self._index, "name", None) or "")
 
     @property
     def row_names(self) -> list[str] | None:
@@ -70,6 +71,8 @@ class FrameTable:
 
 def _frame(value: Any) -> dict[str, Any] | None:
     """The columns of a data frame or an Arrow table."""
+    if type(value).__name__ == "LazyFrame":
+        raise InputError("invalid_value", "A LazyFrame is not a table yet. Call .collect() on it first.")
     if hasattr(value, "column_names"):
         pairs = list(zip(value.column_names, value.columns, strict=True))
     elif hasattr(value, "columns"):

@@ -14,8 +14,8 @@ from tallymark.columns.from_python import add_values
 from tallymark.columns.stray_rows import TOTAL
 from tallymark.core.arrays import Floats
 from tallymark.core.columns import Labels
-from tallymark.core.labels import canonical
-from tallymark.errors import MAX_FAULTS, Fault, InputError, Notes, cell_error, listing, quote
+from tallymark.core.labels import are_integers, canonical
+from tallymark.errors import MAX_FAULTS, Fault, InputError, Note, Notes, cell_error, listing, quote
 from tallymark.limits import Limits
 from tallymark.readers.batches import Batch, Field, Table
 from tallymark.readers.header import Header, folded
@@ -25,6 +25,10 @@ ROLES_OF_ROWS = ("y_true", "y_pred", "sample_count")
 # The true and the predicted class of the rows that each count stands for.
 FOUR_COUNTS = {"tp": (1, 1), "fp": (0, 1), "fn": (1, 0), "tn": (0, 0)}
 _MARGIN = re.compile(rf"{TOTAL.pattern}|(row|col|column|marginal)[ _]?(totals?|sums?)|_*all_*|support", re.IGNORECASE)
+
+_TRUE = re.compile(r"y?(true|test)|truth|actual|reference|observed")
+_PREDICTED = re.compile(r"y?pred(icted|ictions?)?")
+_NAME_THEM = "Name each class once down the first column, and once across the header."
 
 
 def rows_of_matrix(counts: Floats, true: Sequence[str], predicted: Sequence[str]) -> dict[str, Any]:
@@ -75,7 +79,18 @@ class MatrixTable:
         names = [name.strip() for name in table.header.names]
         # A data frame keeps its classes in its index.
         down = [] if table.header.is_numbered else getattr(table, "row_names", None)
-        fields = [Field(place, "number") for place in range(len(names))]
+        corner = names[0] if down is None and names else getattr(table, "index_name", "")
+        # A square data frame has no room for a column of classes, so its rows are those of its columns.
+        if down is None and hasattr(table, "row_names") and table.rows == len(names):
+            down = names
+        if (_TRUE if transposed else _PREDICTED).fullmatch(folded(corner)):
+            other = f"layout=matrix{'' if transposed else '_transposed'}"
+            self._notes["matrix_orientation"] = Note(
+                f"The rows of the matrix are called {quote(corner)}, but were read as the "
+                f"{'predicted' if transposed else 'true'} classes. Set {other}.",
+                [other],
+            )
+        fields = [Field(place, "number", is_count=True) for place in range(len(names))]
         fields = [Field(0, "label"), *fields[1:]] if down is None else fields
         classes, blocks, done = LabelBuilder(names[0] if names else "", Budget(limits), holds="ids"), [], 0
         for batch in table.batches(fields) if len(fields) > (down is None) else ():
@@ -93,8 +108,10 @@ class MatrixTable:
         else:
             found: Any = classes.finish()
             across = names[1:] if down is None else names
-            down = _texts(found) if down is None else down
-            _check_classes(down, across, names[0])
+            if down is None:
+                down = _texts(found)
+                _refuse_counts_as_classes(down, across, corner)
+            _check_classes(down, across)
             counts, down, across = self._without_margins(counts, down, across, labels)
         self._cells = rows_of_matrix(counts.T, across, down) if transposed else rows_of_matrix(counts, down, across)
         self.header = Header(ROLES_OF_ROWS)
@@ -147,16 +164,24 @@ def _is_margin(name: str, listed: set[str | None]) -> bool:
     return len(name) < 100 and bool(_MARGIN.fullmatch(name)) and canonical(name) not in listed
 
 
-def _check_classes(down: Sequence[str], across: Sequence[str], corner: str) -> None:
-    fix = "Name each class once down the first column, and once across the header."
+def _check_classes(down: Sequence[str], across: Sequence[str]) -> None:
     for names in (down, across):
         name, times = Counter(map(canonical, names)).most_common(1)[0]
         if times > 1 or not all(names):
             problem = f"the class {quote(name)} twice" if all(names) else "a row or a column with no class"
-            raise InputError("invalid_value", f"The matrix has {problem}. {fix}")
-    # Saved without its index, a matrix would have its first column of counts taken for classes.
-    if corner not in across and len(down) == len(across) + 1 and corner.isdigit() and all(map(str.isdigit, down)):
-        raise InputError("invalid_value", f"The matrix has no column of classes. {fix}")
+            raise InputError("invalid_value", f"The matrix has {problem}. {_NAME_THEM}")
+
+
+def _refuse_counts_as_classes(down: Sequence[str], across: Sequence[str], corner: str) -> None:
+    """Saved without its header or its index, a matrix would have a line of its counts taken for classes."""
+    if not are_integers([corner]) or not all(map(str.isdigit, down)):
+        return
+    if len(down) == len(across):
+        detail = (
+            "The matrix starts with a row of counts, and not of classes. Set header=false, and labels to name them."
+        )
+        raise InputError("invalid_value", detail, options=["header=false"])
+    raise InputError("invalid_value", f"The matrix has no column of classes. {_NAME_THEM}")
 
 
 def classes_of(counts: Floats, labels: Sequence[str] | None) -> list[str]:
@@ -186,7 +211,7 @@ class CountsTable:
                 f"{message} With layout=counts each row has tp, fp, fn and tn. The columns are {listing(names, 30)}."
             )
             raise InputError("missing_column", detail, [Fault(message, absent[0])])
-        self._counts = [Field(place or 0, "number") for place in places.values()]
+        self._counts = [Field(place or 0, "number", is_count=True) for place in places.values()]
         self.header = Header([*("" if folded(name) in map(folded, hidden) else name for name in names), *ROLES_OF_ROWS])
 
     def batches(self, fields: Sequence[Field]) -> Iterator[Batch]:
@@ -199,6 +224,8 @@ class CountsTable:
             counts = [
                 counts_in(batch.cells[at], budget, names[each.place])[:, 0] for at, each in enumerate(self._counts)
             ]
+            # A row that lacks one count must not keep the other three.
+            counts = list(np.where(np.isnan(counts).any(axis=0), np.nan, counts))
             held = []
             for count, (true, predicted) in zip(counts, FOUR_COUNTS.values(), strict=True):
                 made = np.full(batch.rows, true, np.int8), np.full(batch.rows, predicted, np.int8), count
@@ -208,4 +235,7 @@ class CountsTable:
         if done > 2 and last.any() and (2 * last == totals).all():
             note = "The last row is the sum of the others, and was counted too. Remove it if it holds totals."
             held[0] = replace(held[0], notes={"suspicious_row": note})
+        elif done > 1 and self._table.header.place_of("threshold") not in (None, *(each.place for each in stored)):
+            note = "The counts of all thresholds were added up. Keep one row, or set slices=threshold."
+            held[0] = replace(held[0], notes={"suspicious_row": Note(note, ["slices=threshold"])})
         yield from held

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from tallymark.columns.scalars import is_absent, label_text
 from tallymark.core.columns import Scores
-from tallymark.errors import listing
+from tallymark.core.labels import canonical
+from tallymark.errors import Notes, listing
 
 if TYPE_CHECKING:
     from tallymark.columns.builders import NumberBuilder
@@ -26,13 +27,23 @@ class MapKeys(tuple[str, ...]):
         return cls(sorted(keys, key=lambda key: (re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), key), key)))
 
 
-def in_order_of(scores: Scores, classes: Sequence[str] | None) -> Scores:
+def in_order_of(scores: Scores, classes: Sequence[str] | None, notes: Notes) -> Scores:
     """score_labels names columns by position. Where it lists the very keys of maps, it must not swap them."""
     keys = scores.names
-    if classes is None or not isinstance(keys, MapKeys) or sorted(classes) != sorted(keys):
+    if classes is None or not isinstance(keys, MapKeys) or len(classes) != len(keys):
         return scores
-    places = {key: place for place, key in enumerate(keys)}
-    return Scores(scores.values[:, [places[key] for key in classes]], list(classes))
+    for ignore_case in (False, True):
+        places = {canonical(key, ignore_case=ignore_case): place for place, key in enumerate(keys)}
+        order = [places.get(canonical(each, ignore_case=ignore_case), -1) for each in classes]
+        if sorted(order) == list(range(len(keys))):
+            return Scores(scores.values[:, order], list(classes))
+    # Keys such as LABEL_0 and LABEL_1 have an order that anyone can see, and words do not.
+    if len({re.sub(r"[0-9]+", "", key) for key in keys}) > 1:
+        notes["score_order_assumed"] = (
+            f"The keys of the maps, {listing(keys)}, were taken in that order for {listing(classes)}. "
+            "Use the classes themselves as keys."
+        )
+    return scores
 
 
 def has_maps(items: Sequence[Any], kinds: Collection[type]) -> bool:

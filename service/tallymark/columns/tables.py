@@ -48,7 +48,9 @@ def expected_by(wants: Sequence[Want], spec: Spec) -> Expected:
         except InputError as error:
             return error.code != "missing_column"
 
-    return Expected([name for each in wants for names in each.choices for name in names], fits)
+    return Expected(
+        [name for each in wants for names in each.choices for name in names], fits, spec.options.label_separator or ""
+    )
 
 
 def _check_layout(spec: Spec, wants: Sequence[Want]) -> None:

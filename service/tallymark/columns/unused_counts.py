@@ -1,26 +1,31 @@
 """The output of a GROUP BY, read as if each of its rows stood for one."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import zip_longest
 from typing import Any
 
 from tallymark.errors import Note, quote
+from tallymark.readers.batches import Field
 from tallymark.readers.header import Header, folded
 
-_NAMES = ("count", "n", "freq", "count(*)", "count(1)", "countstar()")
+_NAMES = ("count", "n", "freq", "count(*)", "count(1)", "countstar()", "cnt")
+# What pandas and Polars call the size of a group. These name other things too, so they count only beside bare labels.
+_NAMES_OF_SIZES = ("size", "len", "0")
 _WHOLE = re.compile(r"\s*[0-9]{1,18}([.,]0*)?\s*")
 # A table with more unused columns than this is no list of counts. Its first rows are enough to tell.
 _MOST_OTHERS, _ROWS = 3, 10_000
 
 
-def columns_to_probe(header: Header, used: Collection[int]) -> list[int]:
+def columns_to_probe(header: Header, fields: Sequence[Field]) -> list[int]:
     """The unused column that may hold counts, and then the other unused ones. Empty if there is none."""
+    used = {each.place for each in fields}
     unused = [place for place, name in enumerate(header.names) if place not in used and name.strip()]
-    counts = [place for place in unused if folded(header.names[place]) in _NAMES][:1]
+    is_bare = len(unused) == 1 and all(each.use == "label" for each in fields)
+    counts = [place for place in unused if folded(header.names[place]) in _NAMES + _NAMES_OF_SIZES * is_bare][:1]
     others = [place for place in unused if place not in counts]
-    is_plain = len({header.names[place] for place in unused}) == len(unused)
+    is_plain = not header.is_loose and len({header.names[place] for place in unused}) == len(unused)
     return counts + (others if len(others) <= _MOST_OTHERS else []) if counts and is_plain else []
 
 

@@ -18,6 +18,8 @@ class Field(NamedTuple):
     use: Literal["label", "number", "text"]
     # Whether a row may have several values in it, as a sentence has tags.
     may_be_lists: bool = False
+    # Whether it holds counts, which no one writes with three decimals.
+    is_count: bool = False
 
 
 def no_line(row: int) -> int | None:

@@ -37,8 +37,10 @@ def _stands_for(pattern: str, name: str) -> str | None:
 class Expected:
     """What a job looks for in a table. It tells a header from a title, and the right sheet from the others."""
 
-    def __init__(self, names: Collection[str], fits: Callable[["Header"], bool] | None = None) -> None:
-        self.names = names
+    def __init__(
+        self, names: Collection[str], fits: Callable[["Header"], bool] | None = None, label_separator: str = ""
+    ) -> None:
+        self.names, self.label_separator = names, label_separator
         # Whether a table with this header has all that is needed.
         self.fits = fits or (lambda header: self.count(header.names) > 0)
         self._patterns = [name for name in names if "*" in name and name != "*"]
@@ -65,6 +67,8 @@ class Expected:
 class Header:
     # Whether the columns are known only by their numbers, and if so whether the first holds fractions.
     is_numbered = holds_scores = False
+    # Whether an unused column may be anything, of any length, as in an .npz file.
+    is_loose = False
 
     @classmethod
     def numbered(cls, width: int, *, holds_scores: bool) -> "Header":

@@ -89,7 +89,12 @@ def _reached(cells: Any, path: str) -> Any:
             cells, path = pc.struct_field(cells, [step[0]]), step[1]
             if not path:
                 return cells
-        cells = cells.to_pylist(maps_as_pydicts="strict") if pa.types.is_nested(cells.type) else []
+        try:
+            cells = cells.to_pylist(maps_as_pydicts="strict") if pa.types.is_nested(cells.type) else []
+        except KeyError:
+            raise InputError(
+                "repeated_key", f"A map on the way to {quote(path)} repeats a key. Give each once."
+            ) from None
     found = [_inside(cell, path) for cell in cells]
     return None if all(each is _ABSENT for each in found) else [None if each is _ABSENT else each for each in found]
 

@@ -49,7 +49,9 @@ def open_npz(archive: ZipFile, limits: Limits) -> ArrayTable:
     # This is what numpy.savez calls one array that has no name.
     if list(loaders) == ["arr_0"]:
         return _table_of(loaders["arr_0"](), limits)
-    return ArrayTable(Header(list(loaders)), list(loaders.values()))
+    header = Header(list(loaders))
+    header.is_loose = True
+    return ArrayTable(header, list(loaders.values()))
 
 
 def _table_of(array: Numbers, limits: Limits) -> ArrayTable:

@@ -12,7 +12,10 @@ import os
 import sys
 import threading
 import time
+from collections import defaultdict
+from collections.abc import Iterator
 from datetime import datetime
+from typing import Any
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -24,12 +27,28 @@ def _text(cell: object) -> object:
     return str(cell).removesuffix(" 00:00:00") if isinstance(cell, datetime) else cell
 
 
+def _unmerged(sheet: CalamineSheet) -> Iterator[list[Any]]:
+    """A cell that is merged down a column, as pandas writes an index, gives its value to each of its rows."""
+    assert sheet.start is not None
+    starting = defaultdict(list)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        if left == right >= sheet.start[1]:
+            starting[top].append((left - sheet.start[1], bottom))
+    merged: dict[int, tuple[int, Any]] = {}
+    for number, row in enumerate(sheet.iter_rows()):
+        merged |= {place: (bottom, row[place]) for place, bottom in starting.get(number, ()) if place < len(row)}
+        for place, (bottom, value) in merged.items() if row.count("") < len(row) else ():
+            if number <= bottom:
+                row[place] = value
+        yield row
+
+
 def _as_text(sheet: CalamineSheet) -> str:
     """Rows and columns keep their numbers, for messages, skip_lines and header=false."""
     text = io.StringIO()
     if sheet.start is not None:
         margin = [""] * sheet.start[1]
-        rows = ([*margin, *map(_text, row)] if row.count("") < len(row) else () for row in sheet.iter_rows())
+        rows = ([*margin, *map(_text, row)] if row.count("") < len(row) else () for row in _unmerged(sheet))
         csv.writer(text, delimiter="\t").writerows(rows)
     return text.getvalue()
 

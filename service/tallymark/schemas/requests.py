@@ -121,9 +121,9 @@ class Request(Options, Output):
         if "y_true" not in given:
             raise _no_truth()
         columns = with_models(columns, listed, self, context.budget.limits)
-        columns = columns.updated(
-            {name: in_order_of(scores, self.score_labels) for name, scores in columns.holding("scores").items()}
-        )
+        notes = dict(columns.notes)
+        scores = {name: in_order_of(each, self.score_labels, notes) for name, each in columns.holding("scores").items()}
+        columns = replace(columns.updated(scores), notes=notes)
         columns = read_cells(with_ids_checked(columns, self), self)
         check_lengths(columns, context.budget.limits)
         check_cells(columns if self.missing == "drop" else columns.without(columns.unused_by(self)), self)

@@ -100,7 +100,7 @@ def answer_rate(a: Agreement) -> Proportion:
 def balanced_accuracy(a: Agreement) -> Plain:
     """Accuracy if every class were equally common."""
     recalls, present = recall.compute(a.classes).value, a.classes.actual > 0
-    return Plain(recalls.sum(axis=0, where=present) / present.sum(axis=0))
+    return Plain(divide(recalls.sum(axis=0, where=present), present.sum(axis=0)))
 
 
 @metric(

@@ -67,7 +67,8 @@ class _Best:
 
     def _slopes(self) -> tuple[Floats, Floats]:
         """A row moves the goal itself, and also the limited rate, and with that the threshold."""
-        moves = self._moves(self.goal) + self._threshold_noise[2] * self._moves(self.limited)
+        _, _, slope, _ = self._threshold_noise
+        moves = self._moves(self.goal) + slope * self._moves(self.limited)
         flagged = np.arange(len(self.curve.tp)) < self._point
         return np.where(flagged, moves[0], moves[2]), np.where(flagged, moves[1], moves[3])
 
@@ -78,7 +79,7 @@ class _Best:
         return np.nan_to_num(divide(one.hits * (1 - here.value) - one.misses * here.value, here.hits + here.misses))
 
     def _base(self) -> Floats:
-        """Fewer than the goal's own rows where a slope cannot show the threshold's noise, so that the guard does.
+        """The rows that the guard counts: fewer where the slope misses some of the threshold's noise, to widen it.
 
         With 20 negatives, say, no threshold is known to have a specificity of 0.99.
         """

@@ -103,7 +103,7 @@ class Steps:
         """Poisson bootstrap draws of how many times its mass each side of each step has. Shaped (2, steps, draws)."""
         random = np.random.default_rng(seed)
         if self.rows.group is None:
-            # The sampler changes method at round numbers, which the last digit of a sum must not decide.
+            # Rounded, so that the order of the rows, which moves the last digit of a sum, cannot change the draws.
             rows = np.round(np.nan_to_num(divide(self.mass**2, self.square)), 9)[..., None]
             return np.nan_to_num(divide(random.poisson(rows, (2, self.steps, DRAWS)), rows))
         # The groups are put in an order of their contents, since their numbers follow the order of the rows.

@@ -101,7 +101,7 @@ class Chooser:
         return found | {"curve": self._curve(candidates, [point for point in chosen.values() if point is not None])}
 
     def _beaten_by_no_flags(self, candidates: Candidates, best: int) -> bool:
-        """Every candidate is some row's score, and so flags that row at least."""
+        """Whether flagging no row beats `best`. No candidate does that, since each is some row's score."""
         return best_point(candidates.beside_no_flags(best), self.objective, self.requirements) == 1
 
     def _multiplied(self, label: int, scales: tuple[float, float]) -> Candidates | None:

@@ -38,6 +38,7 @@ class NumberColumn:
 
     separator: str
     mark: str | None = None
+    is_count: bool = False
 
     @property
     def is_plain(self) -> bool:
@@ -58,7 +59,8 @@ class NumberColumn:
         commas = 0 if self.separator == "," else commas
         mark = "," if commas or self.mark == "," else "."
         # 1.000 beside 250 may be a thousand. If every row has a point, the numbers just have three decimals.
-        doubtful = commas or (0 if self.is_plain or points == len(texts) - texts.null_count else points)
+        are_decimals = points == len(texts) - texts.null_count and not self.is_count
+        doubtful = commas or (0 if self.is_plain or are_decimals else points)
         if (
             doubtful
             and self.mark != ","

@@ -44,14 +44,19 @@ class CsvTable:
         self._pieces = chain([(head, is_whole)], flagged)
         self._numbers: dict[int, NumberColumn] = {}
         self._is_escaped = reading.escape_char is not None
+        has_decimal_commas = self._csv.separator != "," and "," not in expected.label_separator
+        self._respell = respell_with_commas if has_decimal_commas else respell
         self.header = self._csv.columns
 
     def close(self) -> None:
         self._text.close()
 
     def batches(self, fields: Sequence[Field]) -> Iterator[Batch]:
-        allows_commas = self._csv.separator != ","
-        self._numbers = {field.place: NumberColumn(self._csv.separator) for field in fields if field.use == "number"}
+        self._numbers = {
+            field.place: NumberColumn(self._csv.separator, is_count=field.is_count)
+            for field in fields
+            if field.use == "number"
+        }
         held, last, done = None, None, 0
         for block, parsed, lines in self._blocks(fields):
             if not parsed.rows:
@@ -63,7 +68,7 @@ class CsvTable:
                 self._refuse_gaps(line_of, parsed.rows, self._csv.lines + 1 + done)
             cells = [self._cells(parsed, field, done, line_of) for field in fields]
             first_row = self._edge(block, 0) if held is None else None
-            held = Batch(parsed.rows, cells, line_of, respell_with_commas if allows_commas else respell, first_row)
+            held = Batch(parsed.rows, cells, line_of, self._respell, first_row)
             last, done = block, done + parsed.rows
         if held is not None and last is not None:
             yield replace(held, last_row=self._edge(last, -1))

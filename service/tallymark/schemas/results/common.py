@@ -30,6 +30,7 @@ DOUBTS = frozenset(
         "lists_as_text",
         "logits_unlikely",
         "malformed_truth",
+        "matrix_orientation",
         "one_hot_labels",
         "pos_label_unseen",
         "repeated_ids",
