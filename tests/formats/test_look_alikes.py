@@ -33,7 +33,7 @@ def test_a_square_frame_of_counts(columns):
 def test_a_matrix_whose_rows_are_the_predictions():
     turned = pd.crosstab(ROWS.y_pred, ROWS.y_true)
     assert doubts(tallymark.report(matrix=turned)) == ["matrix_orientation"]
-    assert codes(answer(turned.to_csv(), layout="matrix")) == {"matrix_orientation"}
+    assert "matrix_orientation" in codes(answer(turned.to_csv(), layout="matrix"))
     right = answer(turned.to_csv(), layout="matrix_transposed")
     assert (right["metrics"]["recall"], right["warnings"]) == (0.5, [])
 

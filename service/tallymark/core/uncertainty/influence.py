@@ -20,6 +20,8 @@ from tallymark.core.rows import Rows
 from tallymark.core.uncertainty.bounds import Guard
 from tallymark.core.uncertainty.sample import Noise, Sample
 
+# The least that holds wrong passes to 5% in the simulations. At 1, a gate on average precision hardly ever passes.
+_SHARE_AT_THE_TOP = 0.5
 ROC_AUC = METRICS["roc_auc"]
 
 
@@ -134,8 +136,8 @@ def _at_the_top(guard: Guard, curve: Curve, positives: float, negatives: float) 
     tp, flagged, share = curve.tp[points], curve.tp[points] + curve.fp[points], curve.gained[points] / curve.positives
     hit = curve.positives / positives
     miss = curve.negatives / negatives if negatives else hit
-    # A new negative above all others lowers the precision at every positive. A bound allows for about three of them.
-    drop = dot(share, tp / flagged * miss / (flagged + 3 * miss))
+    # A bound allows for about three unseen rows. Any that are negatives above all others lower every precision.
+    drop = _SHARE_AT_THE_TOP * dot(share, tp / flagged * miss / (flagged + 3 * miss))
     # Each positive counts itself in its precision, which flatters it most where few rows are above it.
     own = np.minimum(hit, curve.gained[points])
     others = np.where(flagged > own * (1 + 1e-9), divide(tp - own, flagged - own), 0)
