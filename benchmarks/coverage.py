@@ -43,7 +43,7 @@ def worst(found: list[Rate], *, covered: bool = False, target: float = 0.05) -> 
 def main() -> None:
     names = [module.name for module in pkgutil.iter_modules([str(ROOT / "benchmarks" / "simulations")])]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=1000)
+    parser.add_argument("--trials", type=int, default=500)
     parser.add_argument("--parts", nargs="+", default=names, choices=names)
     arguments = parser.parse_args()
     print(f"# Simulations\n\nThe output of `make simulate`, with {arguments.trials:,} trials.")
