@@ -167,7 +167,9 @@ def _round_model(rows: DataFrame, names: Sequence[str]) -> DataFrame:
     ]
     if not listed:
         return rows.withColumns(dict(zip(names, pair, strict=True))).select(kept)
-    rebuilt = sql.when(sql.size(first) <= grid.WIDEST, sql.slice(sql.array(*pair), 1, sql.size(first))).otherwise(first)
+    # Before Spark 4, a missing list has the size -1.
+    is_short = sql.size(first).between(0, grid.WIDEST)
+    rebuilt = sql.when(is_short, sql.slice(sql.array(*pair), 1, sql.size(first))).otherwise(first)
     return rows.withColumn(names[0], rebuilt).select(kept)
 
 

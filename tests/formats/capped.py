@@ -2,6 +2,8 @@
 
 import json
 import sys
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context, set_forkserver_preload
 from pathlib import Path
 
 from tallymark.errors import InputError
@@ -13,6 +15,9 @@ HEADROOM = 160 * 2**20
 
 
 def outcome(path, media_type, settings):
+    # Once first, so that libraries and threads are in place before the cap is.
+    read(as_parquet({"y_true": ["a"] * 10**4, "y_pred": ["a"] * 10**4, "id": range(10**4)}), PARQUET, worst=1)
+    cap_memory(HEADROOM)
     try:
         with refusing_overruns(HEADROOM):
             request = read(path.read_bytes(), media_type, limits=Limits(**settings), worst=1, missing="drop")
@@ -23,8 +28,10 @@ def outcome(path, media_type, settings):
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
-    # Once first, so that libraries and threads are in place before the cap is.
-    read(as_parquet({"y_true": ["a"] * 10**4, "y_pred": ["a"] * 10**4, "id": range(10**4)}), PARQUET, worst=1)
-    cap_memory(HEADROOM)
-    cases = json.loads((folder / "cases.json").read_text())
-    print(json.dumps({name: outcome(folder / name, *case) for name, case in cases.items()}))
+    set_forkserver_preload(["tallymark.api.preload", "tests.formats.writers", "pandas"])
+    cases, found = json.loads((folder / "cases.json").read_text()), {}
+    for name, case in cases.items():
+        # As in the service, a process that has overrun takes no other job. It may still hold some of the memory.
+        with ProcessPoolExecutor(1, get_context("forkserver")) as pool:
+            found[name] = pool.submit(outcome, folder / name, *case).result()
+    print(json.dumps(found))

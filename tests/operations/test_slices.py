@@ -25,6 +25,8 @@ def rows_with(**columns):
 
 
 @pytest.mark.parametrize(("bucket", "period"), [("day", "D"), ("week", "W-SUN"), ("month", "M")])
+# The oldest pyarrow converts times with a zone in a way that the newest pandas warns of.
+@pytest.mark.filterwarnings("ignore:Series.values returning an ndarray")
 def test_dates_are_bucketed_as_pandas_does_in_utc(api, bucket, period):
     # More distinct times than there may be slices.
     when = pd.Series(pd.date_range("2025-12-20", periods=2500, freq="17min", tz="Asia/Tokyo"))

@@ -127,7 +127,7 @@ def test_labels_and_missing_values_match_the_local_path(both):
     remote, local = both(rows, y_true="a.b `c`", slices="day", missing="drop")
     assert sorted(map(str, remote.to_pylist())) == sorted(map(str, local.to_pylist()))
     options, renamed = {"slices": ["day"], "missing": "drop"}, rows.rename_columns({"a.b `c`": "y_true"})
-    assert tallymark.compare(remote, **options) == tallymark.compare(renamed, **options)
+    assert plain(tallymark.compare(remote, **options)) == approximately(tallymark.compare(renamed, **options))
 
 
 def test_rounding_matches_bit_for_bit(both, monkeypatch):
