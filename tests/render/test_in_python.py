@@ -48,7 +48,7 @@ def test_a_notebook_gets_labels_as_text_and_no_style_outside_the_result():
 def test_the_main_table_of_a_report_is_its_classes():
     result = tallymark.report(ROWS.y_true, ROWS.y_pred, confidence=0.95)
     found = result.to_pandas()
-    expected = metrics.precision_recall_fscore_support(ROWS.y_true, ROWS.y_pred)
+    expected = metrics.precision_recall_fscore_support(ROWS.y_true, ROWS.y_pred, average=None)
     np.testing.assert_allclose(found[["precision", "recall", "f1", "support"]].T, expected)
     assert found.label.tolist() == ["benign", "malignant"]
     assert found.recall_low.tolist() == [each.intervals["recall"].low for each in result.classes]

@@ -176,9 +176,10 @@ def request_of(kind: Kind) -> Json:
 def refusals(*statuses: int) -> dict[int | str, Json]:
     retry = {"Retry-After": {"description": "Seconds to wait before trying again.", "schema": {"type": "integer"}}}
     content = {problems.MEDIA_TYPE: {"schema": _ref("Problem")}}
+    # The HTTP server itself refuses a query string or headers that are too long, and does so in plain text.
+    special: dict[int, Json] = {400: {"content": {**content, "text/plain": {}}}, 503: {"headers": retry}}
     return {
-        status: {"description": _REFUSALS[status], "content": content} | ({"headers": retry} if status == 503 else {})
-        for status in statuses
+        status: {"description": _REFUSALS[status], "content": content} | special.get(status, {}) for status in statuses
     }
 
 
