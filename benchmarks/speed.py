@@ -170,7 +170,7 @@ def growing_jobs() -> Iterator[tuple[str, str, int, Data]]:
     for rows in (300_000, 3 * MILLION):
         data = wide.matrix(rows, 10)
         # With all their digits, the larger body would be past the default limit.
-        yield "`/report`, scores for 10 classes", "/report", rows, data | {"y_score": data["y_score"].round(5)}
+        yield "`/report`, scores for 10 classes", "/report", rows, data | {"y_score": data["y_score"].round(3)}
 
 
 def growth(rounds: int) -> None:
