@@ -124,3 +124,8 @@ def test_a_ranking_refuses_what_it_would_ignore(api, option):
     assert (
         api.refusal("report", y_true=[["a"]], y_pred=[["A"]], task="ranking", **option)["code"] == "conflicting_option"
     )
+
+
+def test_a_class_that_was_dropped_whole_fails_a_check_on_every_support():
+    assert gate([0, 0, 1, 1], [0, 0, None, None], missing="drop", checks="support[*] >= 2").verdict == "fail"
+    assert gate([0, 0, 1, 1], [0, 0, None, None], missing="drop", checks="rows >= 2").verdict == "pass"

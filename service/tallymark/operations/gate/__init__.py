@@ -92,15 +92,16 @@ def _unchecked(check: Check, prepared: Prepared, skipped: set[tuple[str, str]], 
 def _lost_classes(check: Check, prepared: Prepared, options: GateOptions) -> Sequence[str]:
     """Those that the check is about, and of which missing=drop left no row."""
     rows, lost = prepared.rows, prepared.lost.classes
-    if not lost or check.name in SIZES:
-        return ()
-    metric, average = CHECKABLE[check.name]
-    if check.every_class or average == "macro" or metric.name == "balanced_accuracy":
+    if check.every_class or check.name.endswith("_macro") or check.name == "balanced_accuracy":
         return [each for each in lost if options.labels is None or each in map(prepared.name, options.labels)]
+    if check.name in SIZES:
+        return ()
     if check.label is not None:
         return [each for each in lost if each == prepared.name(check.label)]
-    of_positive = rows.positive is not None and average is None and (metric.per_class or metric.is_amount)
-    return [each for each in lost if of_positive and each == rows.classes[rows.positive or 0]]
+    metric, average = CHECKABLE[check.name]
+    if rows.positive is None or average or not (metric.per_class or metric.is_amount):
+        return ()
+    return [each for each in lost if each == rows.classes[rows.positive]]
 
 
 def _prepare(columns: Columns, checks: Sequence[Check], options: GateOptions, limits: Limits) -> Prepared:
