@@ -40,7 +40,7 @@ def gate(columns: Columns, options: GateOptions, limits: Limits) -> Gate:
         if item.check.name in SIZES:
             return judge.size(item.check, subject, evidence.size(item))
         estimate, rounding_error = evidence.estimate(item), evidence.rounding_error(item)
-        found = judge.metric(item.check, subject, estimate, rounding_error, evidence.obstacle(item))
+        found = judge.metric(item.check, subject, estimate, rounding_error, evidence.blind_spot(item))
         if len(both := evidence.both_values(item)) == 2:
             found["reason"] += both_in_words(*both.values())
         return found | both
@@ -52,8 +52,8 @@ def gate(columns: Columns, options: GateOptions, limits: Limits) -> Gate:
         for reason in _unchecked(check, prepared, skipped, options)
     ]
     verdicts = {result.verdict for result in results}
-    # What met an obstacle could not have shown a failure either, so its silence is never taken for a pass.
-    is_blind = options.on_inconclusive == "pass" and any(map(evidence.obstacle, measured))
+    # A check with a blind spot could not have shown a failure either, so its silence is never taken for a pass.
+    is_blind = options.on_inconclusive == "pass" and any(map(evidence.blind_spot, measured))
     unsettled = "inconclusive" if is_blind else options.on_inconclusive or "inconclusive"
     verdict = "fail" if "fail" in verdicts else unsettled if "inconclusive" in verdicts else "pass"
     notes = evidence.notes() | _notes(items, results, options)

@@ -103,7 +103,7 @@ class Evidence:
             self._errors[item.slice] = roc_auc_error(self.parts[item.slice])
         return self._errors[item.slice] * (2 if item.check.delta else 1)
 
-    def obstacle(self, item: Item) -> str | None:
+    def blind_spot(self, item: Item) -> str | None:
         """Why its value can settle nothing, if it cannot."""
         if item.slice in self._in_few_groups:
             return "the groups are too few to say how surely"

@@ -34,12 +34,12 @@ class Judge:
         return self._observed(check, f"{subject} is {value:,.12g}", value)
 
     def metric(
-        self, check: Check, subject: str, estimate: Estimate, rounding_error: float, obstacle: str | None
+        self, check: Check, subject: str, estimate: Estimate, rounding_error: float, blind_spot: str | None
     ) -> dict[str, Any]:
-        """`obstacle` says why the value, though there is one, can settle nothing."""
+        """`blind_spot` says why the value, though there is one, can settle nothing."""
         found = self._as_given(check, subject, estimate)
-        if obstacle and found["value"] is not None:
-            said = f"{subject} is {_beside(found['value'], check.limit)}, but {obstacle}."
+        if blind_spot and found["value"] is not None:
+            said = f"{subject} is {_beside(found['value'], check.limit)}, but {blind_spot}."
             return {
                 "verdict": "inconclusive",
                 "value": found["value"],
